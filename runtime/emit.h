@@ -1,0 +1,63 @@
+/* Writing records from the host's threads. Any thread; not a signal handler; errno is kept.
+ *
+ * A process may hold several copies of the library (an executable and its plugins, each linked
+ * statically). These functions reach the one copy that records, so code that keeps its process-wide
+ * state through them alone works in any copy. */
+#ifndef TK_RUNTIME_EMIT_H
+#define TK_RUNTIME_EMIT_H
+
+#include "format/definitions.h"
+
+#include <pthread.h>
+#include <tracekit/inline.h>
+
+/* True while recording and not paused. */
+static inline bool tk_recording(void) {
+    return tracekit_gate_() & 2;
+}
+
+/* Adds a record to the calling thread's buffer, paused or not; does nothing when stopped. It takes
+ * no lock and allocates nothing, except at a thread's first event or when the pool must grow. Text
+ * and stack are cut to their limits. Once it returns, the record survives the death of the process.
+ */
+void tk_emit(const struct tk_record *record);
+
+/* As tk_emit, for a definition that this and every later recording needs, a forked child's too. It
+ * works while stopped. An identical one is kept once. */
+void tk_define(const struct tk_record *record);
+
+/* States a fact about this recording. */
+void tk_set_property(const char *key, const char *value);
+
+/* The id of a site with this name and no place, for names made at run time; 0 if there can be none.
+ */
+uint32_t tk_name_id(const char *name);
+
+/* A number that nothing else in this process has been given, from 1. */
+uint64_t tk_unique_id(void);
+
+/* The calling thread's id in profiles, or 0 when nothing is being recorded. */
+uint32_t tk_thread_id(void);
+
+/* Counts recordings, so that cached state can tell that a new one has begun. */
+uint32_t tk_recording_number(void);
+
+/* Adds a record with the caller's stack. Frames inside that of `return_address`, which is the
+ * public function's __builtin_return_address(0), are left out. It needs no sampling clock. */
+void tk_emit_with_stack(struct tk_record *record, const void *return_address);
+
+/* True on tracekit's own threads, and while a host's thread is inside one of tracekit's slow paths.
+ * Hooks on malloc or pthread_create pass such calls straight on; tk_emit ignores them. */
+bool tk_is_busy(void);
+/* Marks the calling thread so; calls nest. */
+void tk_busy_begin(void);
+void tk_busy_end(void);
+
+/* Starts one of tracekit's own threads: named, busy for life, with every signal blocked. It is
+ * never sampled and has no place in the profile, but it may call tk_emit. */
+bool tk_spawn_own(pthread_t *thread, const char *name, void (*run)(void *), void *argument);
+
+/* The absolute path of the profile that is being written. False when there is none. */
+bool tk_output_path(char *path, size_t capacity);
+
+#endif
