@@ -1,0 +1,35 @@
+/* What commands say. Everything that these print is made safe for a terminal, so names from a
+ * profile may go straight into a %s. A failed write to standard output is reported at exit. */
+#ifndef TK_TOOLS_OUTPUT_H
+#define TK_TOOLS_OUTPUT_H
+
+#include "base/text.h"
+
+enum { EXIT_CANNOT = 2 };
+
+/* A line, or the start of one, on standard output. The format holds no newline. */
+void print_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void print_part(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void end_line(void);
+/* An empty line, unless nothing has been printed yet, then a title: bold on a terminal. */
+void print_heading(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Bytes that are safe already. */
+void print_buffer(const struct tk_buffer *text);
+/* The terminal's width, or SIZE_MAX when the output goes elsewhere. */
+size_t output_width(void);
+
+/* A line on standard error, after "tracekit: ". */
+void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* The same, with the thing, the cause and the cure. Returns EXIT_CANNOT, for `return fail(...)`. */
+int fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Ends the process with a message unless an allocation succeeded. */
+void need_memory(bool succeeded);
+
+/* Shows how far long work has got, from 0 to 1, if standard error is a terminal. Any output clears
+ * it. Any thread. */
+void show_progress(double done);
+
+/* Returns `status`, or EXIT_CANNOT if standard output could not be written. */
+int finish_output(int status);
+
+#endif
