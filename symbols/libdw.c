@@ -1,0 +1,27 @@
+#include "symbols/libdw.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+struct tk_libdw tk_dw;
+static bool loaded;
+
+static void load(void) {
+    /* libelf comes with it, and is found through the same handle. */
+    void *library = dlopen("libdw.so.1", RTLD_LAZY | RTLD_LOCAL);
+    int missing = 0;
+    if (library) {
+#define FIND(name) missing += !(tk_dw.name = (__typeof__(name) *)dlsym(library, #name));
+        TK_LIBDW_FUNCTIONS(FIND)
+#undef FIND
+    }
+    loaded = library && !missing && tk_dw.elf_version(EV_CURRENT) != EV_NONE;
+    if (!loaded)
+        dlerror(); /* the host must not find our error */
+}
+
+bool tk_libdw_load(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    return loaded;
+}
