@@ -1,0 +1,63 @@
+/* The histogram: percentiles within 1% of any values that a float can hold. It takes two bytes a
+ * value, until a count for each bucket in its range is smaller. A zeroed one is empty. */
+#ifndef TK_ANALYSIS_HISTOGRAM_H
+#define TK_ANALYSIS_HISTOGRAM_H
+
+#include "base/array.h"
+
+#include <stdint.h>
+#include <string.h>
+#include <tracekit/analysis/profile.h>
+
+struct tk_histogram {
+    uint64_t count;
+    double sum, min, max;
+    uint64_t *counts; /* of `width` buckets from `first` */
+    int32_t first;
+    uint32_t width;
+    TK_ARRAY(int16_t) loose; /* the bucket of each value that is outside those */
+};
+
+enum { TK_BUCKET_SHIFT = 17 }; /* leaves six bits of a float's fraction */
+
+/* Rounds to nearest, so the error is at most 1/128, and integers up to 128 are exact. */
+static inline int32_t tk_bucket_of(double value) {
+    float narrow = (float)value;
+    uint32_t bits;
+    memcpy(&bits, &narrow, sizeof bits);
+    int32_t bucket =
+        (int32_t)(((bits & INT32_MAX) + (1 << (TK_BUCKET_SHIFT - 1))) >> TK_BUCKET_SHIFT);
+    return bits >> 31 ? -bucket : bucket;
+}
+
+bool tk_histogram_add_outside(struct tk_histogram *histogram, int32_t bucket, uint64_t times);
+
+/* Adds a finite value some number of times, above 0. False when memory is short. */
+static inline bool tk_histogram_add_many(struct tk_histogram *histogram, double value,
+                                         uint64_t times) {
+    if (__builtin_expect(!histogram->count, 0))
+        histogram->min = histogram->max = value;
+    histogram->min = TK_MIN(histogram->min, value);
+    histogram->max = TK_MAX(histogram->max, value);
+    histogram->count += times;
+    histogram->sum += value * (double)times;
+    int32_t bucket = tk_bucket_of(value);
+    if ((uint32_t)(bucket - histogram->first) >= histogram->width)
+        return tk_histogram_add_outside(histogram, bucket, times);
+    histogram->counts[bucket - histogram->first] += times;
+    return true;
+}
+
+static inline bool tk_histogram_add(struct tk_histogram *histogram, double value) {
+    return tk_histogram_add_many(histogram, value, 1);
+}
+
+bool tk_histogram_merge(struct tk_histogram *into, const struct tk_histogram *from);
+/* The nearest-rank value at a fraction from 0 to 1; 0 when it is empty. */
+double tk_histogram_quantile(struct tk_histogram *histogram, double fraction);
+tracekit_distribution tk_histogram_summary(struct tk_histogram *histogram);
+/* Fills at most `capacity` adjoining bars, on a log scale, and returns how many. */
+size_t tk_histogram_bins(struct tk_histogram *histogram, tracekit_bin *bins, size_t capacity);
+void tk_histogram_free(struct tk_histogram *histogram);
+
+#endif

@@ -1,0 +1,14 @@
+/* The analyzer: the same calls read a file, a dead process's remains or the running process.
+ * analysis/profile.h has the rules that all of them follow. */
+#ifndef TRACEKIT_ANALYSIS_H
+#define TRACEKIT_ANALYSIS_H
+
+#include "analysis/frame_index.h"
+#include "analysis/info.h"
+#include "analysis/notes.h"
+#include "analysis/profile.h"
+#include "analysis/scopes.h"
+#include "analysis/timeline.h"
+#include "analysis/tree.h"
+
+#endif
