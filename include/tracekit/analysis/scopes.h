@@ -57,7 +57,7 @@ typedef struct tracekit_call {
     bool on_fiber;
     uint64_t fiber;
     tracekit_site site;
-    uint32_t depth;
+    uint32_t thread, depth; /* where it was found */
     uint64_t begin_ns, end_ns;
     uint64_t running_ns, self_ns, suspended_ns;
     const tracekit_attachment *attachments; /* in time order */
@@ -71,5 +71,16 @@ typedef struct tracekit_call {
 TRACEKIT_API const tracekit_call *tracekit_get_call(tracekit_profile *profile, uint32_t thread,
                                                     uint64_t time_ns, uint32_t depth,
                                                     tracekit_error *error);
+
+typedef enum tracekit_search {
+    TRACEKIT_FIND_FIRST, /* by when they end, like the next */
+    TRACEKIT_FIND_LAST,
+    TRACEKIT_FIND_LONGEST
+} tracekit_search;
+
+/* One of the calls with this name that end in the range. */
+TRACEKIT_API const tracekit_call *tracekit_find_call(tracekit_profile *profile,
+                                                     const tracekit_query *query, const char *name,
+                                                     tracekit_search search, tracekit_error *error);
 
 #endif

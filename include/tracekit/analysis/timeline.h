@@ -42,18 +42,18 @@ typedef struct tracekit_span {
     uint16_t depth, flags;
 } tracekit_span;
 
-typedef struct tracekit_lane {
+typedef struct tracekit_timeline_lane {
     uint32_t thread; /* 0 in a fiber's lane */
     uint64_t fiber;
     const char *name;
     uint32_t depth;             /* one more than its deepest span's */
     const tracekit_span *spans; /* by depth, then by time */
     size_t span_count;
-} tracekit_lane;
+} tracekit_timeline_lane;
 
 typedef struct tracekit_timeline {
     uint64_t begin_ns, end_ns, resolution_ns;
-    const tracekit_lane *lanes; /* those with spans in the range, by thread or fiber */
+    const tracekit_timeline_lane *lanes; /* those with spans in the range, by thread or fiber */
     size_t lane_count;
     const tracekit_label *labels; /* the distinct scopes or functions */
     size_t label_count;
