@@ -7,6 +7,8 @@ project(tracekit VERSION ${version} LANGUAGES C
 
 option(TRACEKIT_TESTS "Build the tests and benchmarks" OFF)
 option(TRACEKIT_WERROR "Treat warnings in tracekit's source as errors" OFF)
+option(TRACEKIT_TOOLS "Build the tracekit command" ${PROJECT_IS_TOP_LEVEL})
+option(TRACEKIT_INSTALL "Install the libraries, headers and packages" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The type of build" FORCE)
@@ -14,6 +16,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/library.cmake)
+include(cmake/install.cmake)
 
 # A folder with a CMakeLists.txt is a part of the build.
 function(tracekit_add_folders)
@@ -31,8 +34,11 @@ function(tracekit_add_every_folder)
 endfunction()
 
 tracekit_add_folders(preload)
+if(TRACEKIT_TOOLS)
+  tracekit_add_folders(tools)
+endif()
 if(PROJECT_IS_TOP_LEVEL)
-  tracekit_add_folders(tools examples)
+  tracekit_add_folders(examples)
   if(TRACEKIT_TESTS)
     enable_language(CXX)
     enable_testing()

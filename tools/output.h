@@ -13,6 +13,9 @@ void print_part(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void end_line(void);
 /* An empty line, unless nothing has been printed yet, then a title: bold on a terminal. */
 void print_heading(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Ends a line that has reached column `indent` with this text, broken at spaces to fit the terminal
+ * and `widest`. Further lines begin at the same column. */
+void print_wrapped(size_t indent, size_t widest, const char *text, size_t size);
 /* Bytes that are safe already. */
 void print_buffer(const struct tk_buffer *text);
 /* The terminal's width, or SIZE_MAX when the output goes elsewhere. */
