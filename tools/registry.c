@@ -17,11 +17,11 @@ void register_command(const struct command *command) {
     tk_sort(list, compare_names);
 }
 
-const struct command_list *listed_commands(void) {
+struct command_list *listed_commands(void) {
     return &listed;
 }
 
-static const struct command *find_in(const struct command_list *list, const char *name) {
+static const struct command *find_in(struct command_list *list, const char *name) {
     TK_EACH (command, list)
         if (strcasecmp((*command)->name, name) == 0)
             return *command;

@@ -15,7 +15,7 @@ struct option_list {
 };
 
 /* By name, without the hidden ones. */
-const struct command_list *listed_commands(void);
+struct command_list *listed_commands(void);
 /* NULL if there is none. */
 const struct command *find_command(const char *name);
 
