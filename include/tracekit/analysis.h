@@ -4,6 +4,7 @@
 #define TRACEKIT_ANALYSIS_H
 
 #include "analysis/frame_index.h"
+#include "analysis/gpu.h"
 #include "analysis/info.h"
 #include "analysis/notes.h"
 #include "analysis/profile.h"
