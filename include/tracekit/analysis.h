@@ -3,8 +3,11 @@
 #ifndef TRACEKIT_ANALYSIS_H
 #define TRACEKIT_ANALYSIS_H
 
+#include "analysis/compare.h"
 #include "analysis/frame_index.h"
+#include "analysis/frames.h"
 #include "analysis/gpu.h"
+#include "analysis/hitches.h"
 #include "analysis/info.h"
 #include "analysis/notes.h"
 #include "analysis/profile.h"
