@@ -9,10 +9,12 @@
 #include "analysis/gpu.h"
 #include "analysis/hitches.h"
 #include "analysis/info.h"
+#include "analysis/memory.h"
 #include "analysis/notes.h"
 #include "analysis/profile.h"
 #include "analysis/scopes.h"
 #include "analysis/timeline.h"
 #include "analysis/tree.h"
+#include "analysis/waits.h"
 
 #endif
