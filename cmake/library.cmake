@@ -2,9 +2,11 @@
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(tracekit_linked REQUIRED IMPORTED_TARGET libzstd liburcu-bp zlib)
+pkg_check_modules(tracekit_linked REQUIRED IMPORTED_TARGET libzstd liburcu-bp zlib libdeflate)
 # Only their headers: xxHash is inlined, and the other two are loaded when they are needed.
 pkg_check_modules(tracekit_included REQUIRED libxxhash libdw libunwind-generic)
+# Its demangler is built in, so that a C host never has a C++ runtime loaded into it.
+find_library(TRACEKIT_LIBIBERTY libiberty.a REQUIRED)
 
 # The build tree is laid out like an installed one, so programs find the libraries in the same way.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
@@ -34,7 +36,7 @@ function(tracekit_layers target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
   target_include_directories(${target} PUBLIC . include PRIVATE ${tracekit_included_INCLUDE_DIRS})
   target_compile_options(${target} PRIVATE -ftls-model=initial-exec -fno-semantic-interposition -fno-plt)
-  target_link_libraries(${target} PUBLIC ${dependencies})
+  target_link_libraries(${target} PUBLIC ${dependencies} ${TRACEKIT_LIBIBERTY})
 endfunction()
 
 # The command links the reading half alone, so that it never records itself.
@@ -47,12 +49,15 @@ add_library(tracekit::tracekit ALIAS tracekit)
 set_target_properties(tracekit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 # nodelete: its threads outlive a plugin that loaded it. now: the handler never enters the loader.
 target_link_options(tracekit PRIVATE LINKER:-z,nodelete LINKER:-z,now)
+target_link_options(tracekit PRIVATE LINKER:--exclude-libs,libiberty.a)
+target_link_libraries(tracekit PRIVATE ${TRACEKIT_LIBIBERTY})
 
 # One object whose private symbols are local, so that none can clash with the host's.
 set(merged ${PROJECT_BINARY_DIR}/tracekit.o)
 add_custom_command(OUTPUT ${merged}
-  COMMAND ${CMAKE_LINKER} -r -o ${merged} ${tracekit_objects}
-  COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${merged}
+  COMMAND ${CMAKE_LINKER} -r -o ${merged} ${tracekit_objects} ${TRACEKIT_LIBIBERTY}
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden --wildcard --localize-symbol=cplus_demangle*
+          --localize-symbol=java_demangle* --localize-symbol=is_gnu_v3* ${merged}
   DEPENDS tracekit_reading tracekit_recording ${tracekit_objects} COMMAND_EXPAND_LISTS VERBATIM)
 add_library(tracekit_static STATIC ${merged})
 add_library(tracekit::static ALIAS tracekit_static)

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 struct tk_libdw tk_dw;
+__thread jmp_buf *tk_libdw_landing;
 static bool loaded;
 
 static void load(void) {
@@ -24,4 +25,8 @@ bool tk_libdw_load(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
     return loaded;
+}
+
+void tk_libdw_escape(void) {
+    longjmp(*tk_libdw_landing, 1);
 }

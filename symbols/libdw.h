@@ -6,6 +6,7 @@
 #include <elfutils/libdw.h>
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
+#include <setjmp.h>
 
 #define TK_LIBDW_FUNCTIONS(X)  \
     X(elf_version)             \
@@ -46,20 +47,15 @@
     X(dwarf_siblingof)         \
     X(dwarf_hasattr)           \
     X(dwarf_attr)              \
-    X(dwarf_attr_integrate)    \
     X(dwarf_formstring)        \
     X(dwarf_formudata)         \
     X(dwarf_formref_die)       \
     X(dwarf_lowpc)             \
     X(dwarf_ranges)            \
-    X(dwarf_getsrclines)       \
-    X(dwarf_getsrcfiles)       \
-    X(dwarf_onesrcline)        \
-    X(dwarf_lineaddr)          \
-    X(dwarf_lineno)            \
-    X(dwarf_linesrc)           \
-    X(dwarf_lineendsequence)   \
-    X(dwarf_filesrc)
+    X(dwarf_new_oom_handler)   \
+    X(dwarf_haschildren)       \
+    X(dwarf_cu_getdwarf)       \
+    X(elf_getdata)
 
 /* Call them as tk_dw.elf_begin(...), once tk_libdw_load has succeeded. */
 extern struct tk_libdw {
@@ -70,5 +66,10 @@ extern struct tk_libdw {
 
 /* False when libdw is not installed. Any thread; not a signal handler. */
 bool tk_libdw_load(void);
+
+/* libdw's own answer to a failed allocation is to end the process. This one jumps to the place that
+ * the thread has set. */
+extern __thread jmp_buf *tk_libdw_landing;
+void tk_libdw_escape(void) __attribute__((noreturn));
 
 #endif
