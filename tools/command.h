@@ -100,5 +100,7 @@ tracekit_profile *open_profile(const char *path);
 bool make_query(tracekit_profile *profile, tracekit_query *query);
 /* Warns if the profile is cut or damaged, and closes it. */
 void close_profile(tracekit_profile *profile, const char *path);
+/* NULL if the profile has no such property. */
+const char *profile_property(const tracekit_info *info, const char *key);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/os.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -45,9 +46,7 @@ static void clear_progress(void) {
     pthread_mutex_unlock(&progress.lock);
 }
 
-void need_memory(bool succeeded) {
-    if (succeeded)
-        return;
+void exit_for_lack_of_memory(void) {
     fputs("tracekit: there is not enough memory for this\n", stderr);
     exit(EXIT_CANNOT);
 }
@@ -135,6 +134,19 @@ void print_wrapped(size_t indent, size_t widest, const char *text, size_t size) 
 size_t output_width(void) {
     struct winsize size;
     return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : SIZE_MAX;
+}
+
+struct shell_word shell_word(const char *word) {
+    bool is_plain = *word;
+    for (const char *at = word; *at; at++)
+        is_plain &= isalnum((unsigned char)*at) || strchr("+,-./:@_", *at);
+    struct tk_buffer quoted = {0};
+    for (const char *at = word; *at; at++)
+        tk_put_literal(&quoted, *at == '\'' ? "'\\''" : (char[]){*at, 0});
+    struct shell_word result;
+    snprintf(result.text, sizeof result.text, is_plain ? "%s" : "'%s'", tk_buffer_text(&quoted));
+    tk_array_free(&quoted);
+    return result;
 }
 
 static void flush_output(void) {

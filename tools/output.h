@@ -21,12 +21,23 @@ void print_buffer(const struct tk_buffer *text);
 /* The terminal's width, or SIZE_MAX when the output goes elsewhere. */
 size_t output_width(void);
 
+/* A word, quoted if need be, for a command line that a person may paste into a shell. */
+struct shell_word {
+    char text[4096];
+} shell_word(const char *word);
+
 /* A line on standard error, after "tracekit: ". */
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* The same, with the thing, the cause and the cure. Returns EXIT_CANNOT, for `return fail(...)`. */
 int fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+void exit_for_lack_of_memory(void) __attribute__((noreturn));
+
 /* Ends the process with a message unless an allocation succeeded. */
-void need_memory(bool succeeded);
+static inline void need_memory(bool succeeded) {
+    if (!succeeded)
+        exit_for_lack_of_memory();
+}
 
 /* Shows how far long work has got, from 0 to 1, if standard error is a terminal. Any output clears
  * it. Any thread. */

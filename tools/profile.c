@@ -30,3 +30,10 @@ void close_profile(tracekit_profile *profile, const char *path) {
     tracekit_release(info);
     tracekit_profile_close(profile);
 }
+
+const char *profile_property(const tracekit_info *info, const char *key) {
+    for (size_t i = 0; i < info->property_count; i++)
+        if (strcmp(info->properties[i].key, key) == 0)
+            return info->properties[i].value;
+    return NULL;
+}

@@ -1,0 +1,126 @@
+#include "tools/launch/launch.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <sys/stat.h>
+#include <tracekit/parse.h>
+#include <unistd.h>
+
+enum { USUAL_RATE = 1000, HIGHEST_RATE = 10000 };
+
+static const char *const clocks[] = {"auto", "perf", "timer", "wall", NULL};
+
+static const char *output;
+static uint64_t rate = USUAL_RATE, ring, hitch;
+static unsigned sample_clock;
+static bool has_rate, has_clock, has_ring, has_hitch, memory;
+
+static const char *variable(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static void set_variable(const char *name, const char *value) {
+    need_memory(setenv(name, value, 1) == 0);
+}
+
+static void set_quantity(const char *name, uint64_t number, const char *unit) {
+    char value[32];
+    snprintf(value, sizeof value, "%llu%s", (unsigned long long)number, unit);
+    set_variable(name, value);
+}
+
+static bool pass_options(void) {
+    const char *asked = variable("TRACEKIT_MEMORY");
+    if (!memory && asked && !tracekit_parse_switch(asked, &memory))
+        return !fail("TRACEKIT_MEMORY=\"%s\" is not a switch; use 1 or 0", asked);
+    if (rate > HIGHEST_RATE)
+        return !fail("--hz %s is too fast; use 1 to %d, or 0 for no sampling",
+                     tk_count_text(rate).text, HIGHEST_RATE);
+    if (has_hitch && !has_ring && !variable("TRACEKIT_RING"))
+        return !fail("--hitch chooses what a flight recorder keeps; give --ring too");
+    if (rate == 0)
+        unsetenv("TRACEKIT_SAMPLE_HZ");
+    else if (has_rate || !variable("TRACEKIT_SAMPLE_HZ"))
+        set_quantity("TRACEKIT_SAMPLE_HZ", rate, "");
+    if (has_clock)
+        set_variable("TRACEKIT_SAMPLE_CLOCK", clocks[sample_clock]);
+    if (has_ring)
+        set_quantity("TRACEKIT_RING", ring, "");
+    if (has_hitch)
+        set_quantity("TRACEKIT_HITCH", hitch, "ns");
+    if (memory)
+        set_variable("TRACEKIT_MEMORY", "1");
+    set_variable("TRACEKIT_QUIET", "1");
+    unsetenv("TRACEKIT_RUN"); /* this run is a new one, also inside another */
+    return true;
+}
+
+/* The programs get the whole path, since they may change folder. */
+static bool pass_output(const char *path) {
+    char copy[PATH_MAX], folder[PATH_MAX], whole[2 * PATH_MAX];
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    struct stat status;
+    if (!*name || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return !fail("cannot write the profile to \"%s\": it must be an ordinary file", path);
+    snprintf(copy, sizeof copy, "%s", path);
+    if (!realpath(dirname(copy), folder) || access(folder, W_OK | X_OK))
+        return !fail("cannot write %s: %s; choose another path with -o", path, strerror(errno));
+    snprintf(whole, sizeof whole, "%s/%s", folder[1] ? folder : "", name);
+    set_variable("TRACEKIT_OUT", whole);
+    return true;
+}
+
+static int run(struct call *call) {
+    if (!call->arguments.count)
+        return fail("run needs a program: tracekit run -- PROGRAM [ARGUMENT]...");
+    const char *const *words = call->arguments.items;
+    char program[PATH_MAX], path[PATH_MAX];
+    if (!pass_options() || !find_program(words[0], program))
+        return EXIT_CANNOT;
+    const char *chosen = output ? output : variable("TRACEKIT_OUT");
+    if (snprintf(path, sizeof path, "%s%s", chosen ? chosen : strrchr(program, '/') + 1,
+                 chosen ? "" : ".tracekit") >= PATH_MAX)
+        return fail("the profile's path is too long");
+
+    struct moment began = present_moment();
+    int status;
+    if (!pass_output(path) || !arrange_preload(memory) || !supervise(program, words, &status))
+        return EXIT_CANNOT;
+    if (gather_profiles(path, began))
+        return end_like_program(status);
+    note("%s left no profile at %s", words[0], path);
+    return status ? end_like_program(status) : EXIT_CANNOT;
+}
+
+static const struct command_option options[] = {
+    {"output", 'o', "FILE", .text = &output,
+     .help = "Write the profile here. The default is TRACEKIT_OUT, or else the program's name and "
+             ".tracekit."},
+    {"hz", .rate = &rate, .given = &has_rate,
+     .help = "Sample each thread this many times a second, up to 10000; 0 records only what the "
+             "program's macros do. The default is TRACEKIT_SAMPLE_HZ, or else 1000."},
+    {"clock", .choice = &sample_clock, .choices = clocks, .given = &has_clock,
+     .help = "Sample on this clock; wall samples blocked threads too. The default is auto."},
+    {"ring", .size = &ring, .given = &has_ring,
+     .help = "Be a flight recorder: keep only the newest data, within this size, such as 64M."},
+    {"hitch", .duration = &hitch, .given = &has_hitch,
+     .help = "With --ring, also keep the worst frames over this length, such as 20ms."},
+    {"memory", .flag = &memory,
+     .help = "Track the C and C++ allocators, as TRACEKIT_MEMORY=1 does."},
+    {0},
+};
+
+COMMAND(.name = "run", .arguments = "[--] PROGRAM [ARGUMENT]...",
+        .summary = "Run a program and record a profile of it",
+        .description =
+            "The program needs no change and no rebuild; one that uses tracekit's macros gets its "
+            "scopes recorded too. It keeps its streams, receives the signals that are sent to "
+            "tracekit, and gives tracekit its exit status or fatal signal. If it succeeds but "
+            "leaves no profile, the status is 2.\n"
+            "Each further process of the run writes a file beside the first, with its process id "
+            "in the name. The files are listed at the end, on standard error. The profile of a "
+            "process that crashed or was killed holds all that it recorded.\n"
+            "The profiler is loaded with LD_PRELOAD, which does not reach a statically linked or "
+            "set-user-id program.",
+        .options = options, .traits = TAKES_PROGRAM, .run = run)
