@@ -136,6 +136,11 @@ size_t output_width(void) {
     return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : SIZE_MAX;
 }
 
+const char *last_part(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 struct shell_word shell_word(const char *word) {
     bool is_plain = *word;
     for (const char *at = word; *at; at++)

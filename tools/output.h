@@ -21,6 +21,8 @@ void print_buffer(const struct tk_buffer *text);
 /* The terminal's width, or SIZE_MAX when the output goes elsewhere. */
 size_t output_width(void);
 
+/* What follows a path's last slash. */
+const char *last_part(const char *path);
 /* A word, quoted if need be, for a command line that a person may paste into a shell. */
 struct shell_word {
     char text[4096];

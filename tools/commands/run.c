@@ -11,9 +11,9 @@ enum { USUAL_RATE = 1000, HIGHEST_RATE = 10000 };
 static const char *const clocks[] = {"auto", "perf", "timer", "wall", NULL};
 
 static const char *output;
-static uint64_t rate = USUAL_RATE, ring, hitch;
+static uint64_t rate = USUAL_RATE, ring, hitch, memory_sample;
 static unsigned sample_clock;
-static bool has_rate, has_clock, has_ring, has_hitch, memory;
+static bool has_rate, has_clock, has_ring, has_hitch, has_memory_sample, memory;
 
 static const char *variable(const char *name) {
     const char *value = getenv(name);
@@ -49,6 +49,9 @@ static bool pass_options(void) {
         set_quantity("TRACEKIT_RING", ring, "");
     if (has_hitch)
         set_quantity("TRACEKIT_HITCH", hitch, "ns");
+    if (has_memory_sample)
+        set_quantity("TRACEKIT_MEMORY_SAMPLE", memory_sample, "");
+    memory |= has_memory_sample;
     if (memory)
         set_variable("TRACEKIT_MEMORY", "1");
     set_variable("TRACEKIT_QUIET", "1");
@@ -59,7 +62,7 @@ static bool pass_options(void) {
 /* The programs get the whole path, since they may change folder. */
 static bool pass_output(const char *path) {
     char copy[PATH_MAX], folder[PATH_MAX], whole[2 * PATH_MAX];
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = last_part(path);
     struct stat status;
     if (!*name || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         return !fail("cannot write the profile to \"%s\": it must be an ordinary file", path);
@@ -79,7 +82,7 @@ static int run(struct call *call) {
     if (!pass_options() || !find_program(words[0], program))
         return EXIT_CANNOT;
     const char *chosen = output ? output : variable("TRACEKIT_OUT");
-    if (snprintf(path, sizeof path, "%s%s", chosen ? chosen : strrchr(program, '/') + 1,
+    if (snprintf(path, sizeof path, "%s%s", chosen ? chosen : last_part(program),
                  chosen ? "" : ".tracekit") >= PATH_MAX)
         return fail("the profile's path is too long");
 
@@ -108,6 +111,8 @@ static const struct command_option options[] = {
      .help = "With --ring, also keep the worst frames over this length, such as 20ms."},
     {"memory", .flag = &memory,
      .help = "Track the C and C++ allocators, as TRACEKIT_MEMORY=1 does."},
+    {"memory-sample", .size = &memory_sample, .given = &has_memory_sample,
+     .help = "Track the allocators, but record only about one allocation in this many bytes, such as 512K."},
     {0},
 };
 

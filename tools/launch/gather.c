@@ -42,12 +42,9 @@ static const char *describe(struct gathering *gathering, const tracekit_info *in
                                          [TRACEKIT_STATE_RECOVERED] = ", ended abruptly",
                                          [TRACEKIT_STATE_CUT] = ", its end is missing"};
     const char *program = profile_property(info, "program");
-    const char *slash = program ? strrchr(program, '/') : NULL;
     const char *remark = tk_arena_format(
         &gathering->text, "%s%s%s%s",
-        slash     ? slash + 1
-        : program ? program
-                  : "",
+        program ? last_part(program) : "",
         program ? ", " : "", tk_duration_text((double)info->end_ns).text, states[info->state]);
     need_memory(remark);
     return remark;
@@ -82,7 +79,7 @@ static size_t stem_length(const char *name) {
 }
 
 static void consider_neighbours(struct gathering *gathering, const char *path) {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = last_part(path);
     const char *folder = tk_arena_copy(&gathering->text, path, (size_t)(name - path));
     need_memory(folder);
     DIR *entries = opendir(*folder ? folder : ".");

@@ -1,0 +1,146 @@
+/* What each thread was inside where an unfinished profile ends. */
+#include "tools/report/report.h"
+
+enum { SCOPES_SHOWN = 6, FRAMES_SHOWN = 5, THREADS_SHOWN = 24, RECENT_NS = 250000000 };
+
+/* The outermost scope and the innermost few. */
+static void put_path(struct tk_buffer *out, const tracekit_open_scope *scopes, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (i == 1 && count > SCOPES_SHOWN) {
+            i = count - (SCOPES_SHOWN - 1);
+            tk_put_format(out, " > (%zu more)", i - 1);
+        }
+        tk_put_format(out, "%s%s", i ? " > " : "", scopes[i].site.name);
+    }
+}
+
+static void put_scopes(struct tk_buffer *out, const tracekit_open_scope *scopes, size_t count,
+                       uint64_t now) {
+    const tracekit_open_scope *inner = &scopes[count - 1];
+    tk_put_literal(out, "inside ");
+    put_path(out, scopes, count);
+    tk_put_format(out, " for %s",
+                  tk_duration_text((double)(now - TK_MIN(now, inner->begin_ns))).text);
+    if (*inner->site.file)
+        tk_put_format(out, " (%s:%u)", last_part(inner->site.file), inner->site.line);
+    if (inner->on_fiber && !inner->suspended)
+        tk_put_format(out, ", on fiber %s", inner->fiber_name);
+}
+
+/* A lane's last stack is, at each depth, the last span, as long as it ends with the outermost. */
+static void put_last_stack(struct tk_buffer *out, const tracekit_timeline *timeline,
+                           const tracekit_timeline_lane *lane) {
+    uint64_t end = 0;
+    for (size_t i = 0; i < lane->span_count; i++)
+        end = TK_MAX(end, lane->spans[i].end_ns);
+    size_t shown = 0;
+    for (size_t i = lane->span_count; i-- > 0 && shown < FRAMES_SHOWN;) {
+        const tracekit_span *span = &lane->spans[i];
+        if (span->end_ns == end && span->label < timeline->label_count)
+            tk_put_format(out, "%s%s", shown++ ? " < " : "last sampled in ",
+                          timeline->labels[span->label].name);
+    }
+}
+
+struct listing {
+    struct report *report;
+    const tracekit_open_scopes *open;
+    const tracekit_timeline *samples;
+    size_t next_scope, next_lane, shown;
+};
+
+/* Prints and empties `text`, after the name. */
+static void print_entry(const char *name, struct tk_buffer *text) {
+    if (text->count)
+        print_sentence("%s: %s", name, tk_buffer_text(text));
+    tk_array_free(text);
+}
+
+/* Both lists are in order of thread. */
+static void list_thread(struct listing *listing, const tracekit_thread *thread) {
+    const tracekit_open_scopes *open = listing->open;
+    const tracekit_timeline *samples = listing->samples;
+    struct tk_buffer scopes = {0}, stack = {0};
+    size_t first = listing->next_scope, *end = &listing->next_scope;
+    for (; *end < open->count && !open->scopes[*end].suspended &&
+           open->scopes[*end].thread <= thread->id;
+         ++*end)
+        first += open->scopes[*end].thread < thread->id;
+    if (*end > first)
+        put_scopes(&scopes, open->scopes + first, *end - first, open->time_ns);
+    for (size_t *i = &listing->next_lane;
+         samples && *i < samples->lane_count && samples->lanes[*i].thread <= thread->id; ++*i)
+        if (samples->lanes[*i].thread == thread->id && !thread->end_ns)
+            put_last_stack(&stack, samples, &samples->lanes[*i]);
+    if ((scopes.count || stack.count) && listing->shown++ >= THREADS_SHOWN)
+        scopes.count = stack.count = 0;
+    print_entry(thread->name, &scopes);
+    print_entry(thread->name, &stack);
+}
+
+static void list_suspended_fibers(struct listing *listing) {
+    const tracekit_open_scopes *open = listing->open;
+    for (size_t first = listing->next_scope, end; first < open->count; first = end) {
+        const tracekit_open_scope *scope = &open->scopes[first];
+        for (end = first + 1; end < open->count && open->scopes[end].fiber == scope->fiber;)
+            end++;
+        if (!scope->suspended || listing->shown++ >= THREADS_SHOWN)
+            continue;
+        struct tk_buffer text = {0};
+        tk_put_literal(&text, "a suspended fiber, ");
+        put_scopes(&text, scope, end - first, open->time_ns);
+        print_entry(scope->fiber_name, &text);
+    }
+}
+
+static void list_stuck_locks(struct report *report) {
+    const tracekit_lock_waits *waits = ASK(report, tracekit_get_lock_waits, THREADS_SHOWN);
+    for (size_t i = 0; waits && i < waits->count && waits->waits[i].unfinished; i++) {
+        const tracekit_lock_wait_span *wait = &waits->waits[i];
+        print_sentence("%s: waiting %s for the lock \"%s\", held by %s%s%s",
+                       thread_name(report->info, wait->thread),
+                       tk_duration_text((double)(wait->end_ns - wait->begin_ns)).text, wait->lock,
+                       thread_name(report->info, wait->holder), *wait->holder_scope ? " in " : "",
+                       wait->holder_scope);
+    }
+    tracekit_release(waits);
+}
+
+static const tracekit_timeline *recent_samples(struct report *report) {
+    struct call *call = report->call;
+    uint64_t end = report->totals->end_ns;
+    tracekit_query query = call->query;
+    query.begin_ns = TK_MAX(query.begin_ns, end - TK_MIN(end, RECENT_NS));
+    tracekit_timeline_options options = {.source = TRACEKIT_TIMELINE_SAMPLES};
+    return answered(report, tracekit_get_timeline(call->profile, &query, &options, &call->error));
+}
+
+void report_last_moments(struct report *report) {
+    static const char *const headings[] = {
+        [TRACEKIT_STATE_COMPLETE] = "Still open where the profile ends",
+        [TRACEKIT_STATE_RUNNING] = "The process is still running",
+        [TRACEKIT_STATE_RECOVERED] = "The process died without finishing its profile",
+        [TRACEKIT_STATE_CUT] = "The profile is cut short"};
+    const tracekit_info *info = report->info;
+    bool is_finished = info->state == TRACEKIT_STATE_COMPLETE;
+    if (report->totals->end_ns < info->end_ns)
+        return;
+    struct listing listing = {.report = report, .open = ASK(report, tracekit_get_open_scopes)};
+    if (listing.open && (listing.open->count || !is_finished)) {
+        print_heading("%s, at %s", headings[info->state],
+                      tk_duration_text((double)info->end_ns).text);
+        listing.samples = info->has_samples && !is_finished ? recent_samples(report) : NULL;
+        for (size_t i = 0; i < info->thread_count; i++)
+            list_thread(&listing, &info->threads[i]);
+        list_suspended_fibers(&listing);
+        if (listing.shown > THREADS_SHOWN)
+            print_sentence("and %zu more; \"tracekit info\" lists every open scope",
+                           listing.shown - THREADS_SHOWN);
+        if (!listing.shown)
+            print_sentence("No thread was inside a scope.");
+        if (info->has_locks)
+            list_stuck_locks(report);
+    }
+    tracekit_release(listing.open);
+    tracekit_release(listing.samples);
+}
