@@ -15,6 +15,10 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 include(GNUInstallDirs)
+include(cmake/headers.cmake)
+if(NOT tracekit_is_supported)
+  return()
+endif()
 include(cmake/library.cmake)
 include(cmake/install.cmake)
 
@@ -39,6 +43,7 @@ if(TRACEKIT_TOOLS)
 endif()
 if(PROJECT_IS_TOP_LEVEL)
   tracekit_add_folders(examples)
+  include(cmake/packaging.cmake)
   if(TRACEKIT_TESTS)
     enable_language(CXX)
     enable_testing()

@@ -26,7 +26,7 @@ if(NOT TRACEKIT_INSTALL)
 endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tracekit)
-install(TARGETS tracekit tracekit_static EXPORT tracekit)
+install(TARGETS tracekit tracekit_static tracekit_headers tracekit_tracy EXPORT tracekit)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(EXPORT tracekit NAMESPACE tracekit:: FILE tracekit-config.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(tracekit-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -20,6 +20,9 @@ function(tracekit_source_settings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${TRACEKIT_WERROR}>:-Werror>)
 endfunction()
 
+# An installed package names the libraries plainly, so its users need no pkg-config.
+list(TRANSFORM tracekit_linked_LIBRARIES PREPEND -l OUTPUT_VARIABLE tracekit_link_flags)
+list(APPEND tracekit_link_flags -pthread -ldl -lm)
 set(dependencies PkgConfig::tracekit_linked Threads::Threads ${CMAKE_DL_LIBS} m)
 
 function(tracekit_layers target)
@@ -36,12 +39,23 @@ function(tracekit_layers target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
   target_include_directories(${target} PUBLIC . include PRIVATE ${tracekit_included_INCLUDE_DIRS})
   target_compile_options(${target} PRIVATE -ftls-model=initial-exec -fno-semantic-interposition -fno-plt)
+  # The static library is merged by the plain linker, whatever the host's project does.
+  set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF)
+  target_compile_options(${target} PRIVATE -fno-lto)
+  # A slow profiler would distort the host's debug builds, and fast maths would break its checks.
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    target_compile_options(${target} PRIVATE -O2 -fno-fast-math)
+  endif()
   target_link_libraries(${target} PUBLIC ${dependencies} ${TRACEKIT_LIBIBERTY})
 endfunction()
 
 # The command links the reading half alone, so that it never records itself.
 tracekit_layers(tracekit_reading base format symbols store analysis)
 tracekit_layers(tracekit_recording runtime sampler control)
+# The signal handler can interrupt a sanitizer's own runtime.
+file(GLOB handler_sources CONFIGURE_DEPENDS sampler/handler/*.c)
+set_source_files_properties(${handler_sources} PROPERTIES
+  COMPILE_OPTIONS "-fno-sanitize=all;-fno-stack-protector")
 set(tracekit_objects $<TARGET_OBJECTS:tracekit_reading> $<TARGET_OBJECTS:tracekit_recording>)
 
 add_library(tracekit SHARED ${tracekit_objects})
@@ -63,8 +77,10 @@ add_library(tracekit_static STATIC ${merged})
 add_library(tracekit::static ALIAS tracekit_static)
 set_target_properties(tracekit_static PROPERTIES OUTPUT_NAME tracekit EXPORT_NAME static LINKER_LANGUAGE C)
 
-foreach(target tracekit tracekit_static)
-  target_link_libraries(${target} PRIVATE ${dependencies})
-  target_include_directories(${target} INTERFACE
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-endforeach()
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT TRACEKIT_INSTALL)
+  set_target_properties(tracekit_static PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+target_link_libraries(tracekit PUBLIC tracekit_headers PRIVATE ${dependencies})
+target_link_libraries(tracekit_static PUBLIC tracekit_headers
+  INTERFACE "$<BUILD_INTERFACE:${dependencies}>" "$<INSTALL_INTERFACE:${tracekit_link_flags}>")

@@ -48,8 +48,9 @@ static void add_numbers(const struct report *report, struct table *table) {
         if (!table)
             tk_json_unsigned(&report->call->json, numbers[i].key, value);
         else if (numbers[i].title)
-            add_fact(table, numbers[i].title,
-                     (numbers[i].text ? numbers[i].text((double)value) : tk_count_text(value)).text);
+            add_fact(
+                table, numbers[i].title,
+                (numbers[i].text ? numbers[i].text((double)value) : tk_count_text(value)).text);
     }
 }
 
@@ -95,9 +96,9 @@ static void end_list(struct table *table) {
 }
 
 static void list_threads(struct report *report) {
-    static const struct column columns[] = {{"id", NULL},          {"name", "Name"},
-                                            {"tid", "System id"},  {"begin_ns", "Began"},
-                                            {"end_ns", "Ended"}, {0}};
+    static const struct column columns[] = {{"id", NULL},         {"name", "Name"},
+                                            {"tid", "System id"}, {"begin_ns", "Began"},
+                                            {"end_ns", "Ended"},  {0}};
     const tracekit_info *info = report->info;
     struct table table = begin_list(report, "threads", "Threads", columns, info->thread_count);
     for (size_t i = 0; i < info->thread_count; i++) {
@@ -136,10 +137,11 @@ static void add_site(struct table *table, const tracekit_site *site) {
 }
 
 static void list_open_scopes(struct report *report) {
-    static const struct column columns[] = {
-        {"thread", "Thread"}, {"thread_id", NULL}, {"fiber", "Fiber"}, {"suspended", NULL},
-        {"depth", "Depth"},   {"name", "Scope"},   {"file", "File"},   {"line", "Line"},
-        {"begin_ns", "Since"}, {0}};
+    static const struct column columns[] = {{"thread", "Thread"},  {"thread_id", NULL},
+                                            {"fiber", "Fiber"},    {"suspended", NULL},
+                                            {"depth", "Depth"},    {"name", "Scope"},
+                                            {"file", "File"},      {"line", "Line"},
+                                            {"begin_ns", "Since"}, {0}};
     const tracekit_open_scopes *open = ASK(report, tracekit_get_open_scopes);
     size_t count = open ? open->count : 0;
     struct table table = begin_list(report, "open_scopes", "Open at the end", columns, count);

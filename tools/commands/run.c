@@ -112,7 +112,8 @@ static const struct command_option options[] = {
     {"memory", .flag = &memory,
      .help = "Track the C and C++ allocators, as TRACEKIT_MEMORY=1 does."},
     {"memory-sample", .size = &memory_sample, .given = &has_memory_sample,
-     .help = "Track the allocators, but record only about one allocation in this many bytes, such as 512K."},
+     .help =
+         "Track the allocators, but record only about one allocation in this many bytes, such as 512K."},
     {0},
 };
 

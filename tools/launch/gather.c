@@ -43,9 +43,8 @@ static const char *describe(struct gathering *gathering, const tracekit_info *in
                                          [TRACEKIT_STATE_CUT] = ", its end is missing"};
     const char *program = profile_property(info, "program");
     const char *remark = tk_arena_format(
-        &gathering->text, "%s%s%s%s",
-        program ? last_part(program) : "",
-        program ? ", " : "", tk_duration_text((double)info->end_ns).text, states[info->state]);
+        &gathering->text, "%s%s%s%s", program ? last_part(program) : "", program ? ", " : "",
+        tk_duration_text((double)info->end_ns).text, states[info->state]);
     need_memory(remark);
     return remark;
 }

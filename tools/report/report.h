@@ -20,9 +20,9 @@ int report_close(struct report *report);
 
 /* Passes a result through. If it is NULL, gives the call's error and marks the report as failed. */
 const void *answered(struct report *report, const void *result);
-#define ASK(report, question, ...)                                                       \
-    answered((report), question((report)->call->profile, &(report)->call->query,         \
-                                ##__VA_ARGS__, &(report)->call->error))
+#define ASK(report, question, ...)                                                              \
+    answered((report), question((report)->call->profile, &(report)->call->query, ##__VA_ARGS__, \
+                                &(report)->call->error))
 
 /* An indented table of at most so many rows. */
 struct table section_table(struct report *report, const struct column *columns, size_t rows);

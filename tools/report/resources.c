@@ -21,8 +21,8 @@ static void describe_hang(const tracekit_gpu_queue_summary *queue) {
     struct tk_buffer names = {0};
     for (size_t i = 0; i < hang->marker_count; i++)
         if (hang->markers[i].progress == TRACEKIT_GPU_IN_FLIGHT)
-            tk_put_format(&names, "%s%s", names.count ? ", " : "; in flight: ",
-                          hang->markers[i].name);
+            tk_put_format(&names, "%s%s",
+                          names.count ? ", " : "; in flight: ", hang->markers[i].name);
     print_sentence("%s %s at %s%s.", queue->info.name,
                    hang->device_lost ? "lost its device" : "stopped making progress",
                    tk_duration_text((double)hang->since_ns).text, tk_buffer_text(&names));
@@ -79,10 +79,10 @@ void report_memory(struct report *report) {
                    tk_size_text((double)total->leaked_bytes).text);
     describe_allocators(report);
     if (memory->double_frees || memory->unknown_frees || memory->missing_frees)
-        print_sentence("Frees: %s double, %s unknown and %s missing; \"tracekit memory\" says where.",
-                       tk_count_text(memory->double_frees).text,
-                       tk_count_text(memory->unknown_frees).text,
-                       tk_count_text(memory->missing_frees).text);
+        print_sentence(
+            "Frees: %s double, %s unknown and %s missing; \"tracekit memory\" says where.",
+            tk_count_text(memory->double_frees).text, tk_count_text(memory->unknown_frees).text,
+            tk_count_text(memory->missing_frees).text);
     tracekit_release(memory);
 }
 

@@ -32,9 +32,9 @@ static void add_other_sets(struct report *report, struct table *table, const cha
 }
 
 void report_frames(struct report *report) {
-    static const struct column columns[] = {{NULL, "Set"},  {NULL, "Frames"}, {NULL, "Per second"},
-                                            {NULL, "Mean"}, {NULL, "p50"},    {NULL, "p99"},
-                                            {NULL, "Max"},  {0}};
+    static const struct column columns[] = {
+        {NULL, "Set"}, {NULL, "Frames"}, {NULL, "Per second"}, {NULL, "Mean"},
+        {NULL, "p50"}, {NULL, "p99"},    {NULL, "Max"},        {0}};
     const tracekit_query *query = &report->call->query;
     const tracekit_frame_times *times = ASK(report, tracekit_get_frame_times);
     if (times && times->lengths.count) {
@@ -118,8 +118,12 @@ void report_scopes(struct report *report) {
 }
 
 void report_functions(struct report *report) {
-    static const struct column columns[] = {{NULL, "Function"}, {NULL, "Self"},  {NULL, "Share"},
-                                            {NULL, "Total"},    {NULL, "Share"}, {NULL, "Place"},
+    static const struct column columns[] = {{NULL, "Function"},
+                                            {NULL, "Self"},
+                                            {NULL, "Share"},
+                                            {NULL, "Total"},
+                                            {NULL, "Share"},
+                                            {NULL, "Place"},
                                             {0}};
     tracekit_tree_options options = {.shape = {.bottom_up = true, .max_depth = 1}};
     const tracekit_tree *tree =
