@@ -21,7 +21,7 @@ START_TEST(the_headers_and_macros_are_silent) {
 END_TEST
 
 START_TEST(each_header_stands_alone) {
-    run_ok("for header in $(" HEADERS "); do echo \"#include <$header>\nint x;\" | "
+    run_ok("for header in $( " HEADERS "); do echo \"#include <$header>\nint x;\" | "
            "gcc -x c -std=c99 -fsyntax-only" STRICT INCLUDE "- || exit; done");
 }
 END_TEST
