@@ -29,6 +29,7 @@ struct tk_thread_info {
     uint32_t tid;
     uint64_t begin, end; /* nanoseconds since the start; `end` is 0 while the thread lives */
     const char *name;
+    uint64_t revision; /* of two definitions of one thread, the higher holds */
 };
 
 enum tk_module_type { TK_MODULE_FILE, TK_MODULE_KERNEL, TK_MODULE_ANONYMOUS };
@@ -61,6 +62,8 @@ struct tk_symbol {
 struct tk_property {
     const char *key, *value;
 };
+
+#define TK_MAX_FRAME_NUMBER (UINT64_C(1) << 44)
 
 /* The lengths of one set's frames, for those that a flight recorder no longer holds: a run of
  * `count` frames from number `first`. Runs merge as a recording ages. */

@@ -3,7 +3,7 @@
 #ifndef TK_FORMAT_OUTLINE_H
 #define TK_FORMAT_OUTLINE_H
 
-#include "base/bytes.h"
+#include "format/chunk.h"
 
 /* An outline's resolution is the chunk's length over this, rounded up. */
 enum { TK_FINE_OUTLINE_STEPS = 128, TK_COARSE_OUTLINE_STEPS = 2 };
@@ -43,8 +43,32 @@ static inline bool tk_outline_is_small(const struct tk_outline_span *span, uint6
     return span->small || span->end - span->begin < resolution;
 }
 
-void tk_outline_encode(const struct tk_outline *outline, uint64_t chunk_begin,
-                       struct tk_buffer *section);
+/* Merges one thread's spans, which come in time order at each depth. Set `resolution` to begin. */
+struct tk_outliner {
+    uint64_t resolution;
+    struct tk_outline runs; /* by depth: the run that may still grow, if its count is not 0 */
+    struct tk_outline done;
+    bool failed; /* memory ran short */
+};
+
+void tk_outliner_start_run(struct tk_outliner *outliner, const struct tk_outline_span *span);
+
+static inline void tk_outliner_add(struct tk_outliner *outliner, struct tk_outline_span span) {
+    span.small = tk_outline_is_small(&span, outliner->resolution);
+    if (span.depth >= outliner->runs.count ||
+        !tk_outline_absorb(&outliner->runs.items[span.depth], &span, outliner->resolution)) {
+        const struct tk_outline_span copy = span; /* so that `span` itself stays in registers */
+        tk_outliner_start_run(outliner, &copy);
+    }
+}
+
+/* Moves the open runs to `done`, ready for another thread. */
+void tk_outliner_flush(struct tk_outliner *outliner);
+void tk_outliner_free(struct tk_outliner *outliner);
+
+/* The chunk's `begin` must be set. */
+void tk_outline_encode(const struct tk_outline *outline, unsigned section,
+                       struct tk_chunk_writer *chunk);
 /* Replaces the outline's items. False when the section is malformed or memory ran short. */
 bool tk_outline_decode(const struct tk_buffer *section, uint64_t chunk_begin, uint64_t chunk_end,
                        struct tk_outline *outline);

@@ -29,7 +29,8 @@ enum tk_topic {
     TK_TOPIC_FLOWS,
     TK_TOPIC_GPU, /* format/gpu_records.h, with the next */
     TK_TOPIC_GPU_MARKERS,
-    TK_TOPIC_COUNT = 16
+    TK_TOPIC_NESTING = 15, /* in a thread's buffer only: format/events.h */
+    TK_TOPIC_COUNT
 };
 
 #define TK_KIND(topic, index) ((topic) << 4 | (index))

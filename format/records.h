@@ -4,8 +4,7 @@
 #ifndef TK_FORMAT_RECORDS_H
 #define TK_FORMAT_RECORDS_H
 
-#include "base/bytes.h"
-#include "format/record.h"
+#include "format/chunk.h"
 
 enum { TK_RECORD_COLUMNS = 6 + TK_MAX_FIELDS };
 
@@ -18,20 +17,22 @@ struct tk_record_context {
 
 /* A zeroed one is empty. */
 struct tk_record_writer {
-    struct tk_buffer columns[TK_RECORD_COLUMNS];
+    struct tk_buffer columns[1 + TK_RECORD_COLUMNS]; /* the first is for the others' sizes */
     struct tk_record_context last;
     size_t count;
 };
 
 /* Takes a record in the form in which it will be read. */
 void tk_records_add(struct tk_record_writer *writer, const struct tk_record *record);
-/* Writes the section and empties the writer. */
-void tk_records_encode(struct tk_record_writer *writer, struct tk_buffer *section);
+/* Adds the topic's section to the chunk, if there are any records, and empties the writer. */
+void tk_records_encode(struct tk_record_writer *writer, unsigned topic,
+                       struct tk_chunk_writer *chunk);
 void tk_record_writer_free(struct tk_record_writer *writer);
 
 struct tk_record_reader {
     struct tk_cursor columns[TK_RECORD_COLUMNS];
     struct tk_record_context last;
+    uint64_t fields[TK_MAX_FIELDS];
     unsigned topic;
     bool failed; /* the section is malformed */
 };

@@ -51,8 +51,9 @@ struct tk_track {
 };
 
 struct tk_track_reader {
-    struct tk_cursor directory, columns[5];
+    struct tk_cursor directory, columns[5], track[5];
     uint64_t begin, end, unit;
+    uint32_t thread;
     bool failed; /* the section is malformed, or memory ran short */
 };
 

@@ -2,8 +2,8 @@
 #ifndef TK_FORMAT_STACKS_H
 #define TK_FORMAT_STACKS_H
 
-#include "base/bytes.h"
-#include "base/interner.h"
+#include "base/map.h"
+#include "format/chunk.h"
 
 struct tk_stack_node {
     uint32_t parent; /* the caller's node, below this one; 0 at the outermost frame */
@@ -24,13 +24,14 @@ void tk_stacks_free(struct tk_stacks *stacks);
 struct tk_stacks_writer {
     struct tk_stacks stacks;
     struct tk_map frame_indexes, children, whole_stacks;
+    TK_ARRAY(uint32_t) last_path; /* the nodes of the last new stack, outermost first */
     bool failed;
 };
 
 /* Returns the node of a stack that is given innermost frame first. */
 uint32_t tk_stacks_add(struct tk_stacks_writer *writer, const uint64_t *frames, uint32_t count);
-/* Writes the section and empties the writer. */
-void tk_stacks_encode(struct tk_stacks_writer *writer, struct tk_buffer *section);
+/* Adds the section to the chunk and empties the writer. */
+void tk_stacks_encode(struct tk_stacks_writer *writer, struct tk_chunk_writer *chunk);
 void tk_stacks_writer_free(struct tk_stacks_writer *writer);
 
 #endif

@@ -70,7 +70,11 @@ void tk_store_verify(struct tk_store *store);
  * Lasts as long as the store. Any thread. */
 const struct tk_symbol *tk_store_symbol(struct tk_store *store, uint64_t frame, bool resolve);
 
-/* Writes all of it, with names for every frame, as a file that stands alone. */
+/* Writes all of it, with names for every frame, as a file that stands alone. Onto its own path, it
+ * folds a dead process's buffers into the file and removes their shared memory. */
 bool tk_store_save(struct tk_store *store, const char *path, tracekit_error *error);
+
+/* Folds the buffers of this user's dead processes into their profiles, and removes them. */
+void tk_store_sweep(void);
 
 #endif

@@ -20,6 +20,8 @@ void synth_define(struct synth *synth, const struct tk_record *definition);
 
 void synth_begin(struct synth *synth, uint32_t thread, uint64_t time, uint32_t site);
 void synth_end(struct synth *synth, uint32_t thread, uint64_t time);
+/* Any of the edges in tracekit/inline.h. */
+void synth_edge(struct synth *synth, uint32_t thread, uint64_t time, unsigned op, uint32_t site);
 void synth_fiber_enter(struct synth *synth, uint32_t thread, uint64_t time, uint64_t fiber,
                        const char *name);
 void synth_fiber_leave(struct synth *synth, uint32_t thread, uint64_t time);

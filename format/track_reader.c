@@ -1,0 +1,197 @@
+#include "format/track_codec.h"
+
+enum { MAX_OPERATIONS = 1 << 23 };
+
+void tk_track_reader_init(struct tk_track_reader *reader, const struct tk_buffer *section,
+                          uint64_t chunk_begin, uint64_t chunk_end) {
+    struct tk_cursor columns[1 + TK_TRACK_COLUMNS];
+    *reader = (struct tk_track_reader){.begin = chunk_begin, .end = chunk_end};
+    reader->failed = !tk_split_columns(section, columns, TK_LENGTH(columns));
+    reader->directory = columns[0];
+    memcpy(reader->columns, columns + 1, sizeof reader->columns);
+    if (tk_cursor_left(&reader->directory)) {
+        reader->unit = tk_get_bounded(&reader->directory, UINT32_MAX);
+        reader->failed |= !reader->unit;
+    }
+}
+
+uint32_t tk_track_next(struct tk_track_reader *reader) {
+    if (reader->failed || !tk_cursor_left(&reader->directory))
+        return 0;
+    uint32_t previous = reader->thread;
+    reader->thread = (uint32_t)tk_get_bounded(&reader->directory, UINT32_MAX);
+    for (unsigned i = 0; i < TK_TRACK_COLUMNS; i++) {
+        reader->track[i] = tk_get_bytes(&reader->columns[i], tk_get_varint(&reader->directory));
+        reader->failed |= reader->track[i].failed;
+    }
+    reader->failed |= reader->directory.failed || reader->thread <= previous ||
+                      tk_cursor_left(&reader->track[TK_TRACK_OPERATIONS]) > MAX_OPERATIONS;
+    return reader->failed ? 0 : reader->thread;
+}
+
+void tk_track_skip(struct tk_track_reader *reader) {
+    (void)reader;
+}
+
+/* The innermost open span and the spans so far. Kept apart from the rest so that it lives in
+ * registers. */
+struct walk {
+    struct tk_span *spans;
+    uint32_t count, open, depth;
+    uint32_t floor; /* the depth at which the current fiber's scopes begin */
+};
+
+static inline void open_span(struct walk *walk, uint64_t time, uint32_t site, uint16_t flags,
+                             uint32_t past) {
+    walk->spans[walk->count] = (struct tk_span){.begin = time,
+                                                .site = site,
+                                                .parent = walk->open,
+                                                .past = past,
+                                                .depth = (uint16_t)walk->depth++,
+                                                .flags = flags};
+    walk->open = walk->count++;
+}
+
+static inline struct tk_span *close_span(struct walk *walk, uint64_t time) {
+    struct tk_span *span = &walk->spans[walk->open];
+    span->end = time;
+    walk->open = span->parent;
+    if (--walk->depth)
+        walk->spans[walk->open].children_ns += time - span->begin;
+    return span;
+}
+
+static bool in_fiber(const struct tk_track *track) {
+    return track->runs.count && tk_last(&track->runs).flags & TK_SPAN_CONTINUES;
+}
+
+static void close_run(struct tk_track *track, uint64_t time, uint32_t span_count) {
+    tk_last(&track->runs).end = time;
+    tk_last(&track->runs).span_count = span_count - tk_last(&track->runs).first_span;
+}
+
+static bool carry_span(struct tk_track *track, struct walk *walk, struct tk_cursor *operands,
+                       uint64_t time, uint16_t flags) {
+    uint32_t site = (uint32_t)tk_get_bounded(operands, TK_MAX_SITES - 1);
+    uint64_t age = tk_get_bounded(operands, time), running = age - tk_get_bounded(operands, age);
+    struct tk_span_past past = {time - age, running, tk_get_bounded(operands, running)};
+    if (walk->depth == TK_MAX_SCOPE_DEPTH || !tk_push(&track->pasts, past))
+        return false;
+    open_span(walk, time, site, flags, (uint32_t)track->pasts.count - 1);
+    return true;
+}
+
+static bool enter_fiber(struct tk_track *track, struct walk *walk, struct tk_cursor *operands,
+                        uint64_t time, uint16_t flags) {
+    struct tk_fiber_run run = {.fiber = tk_get_varint(operands),
+                               .begin = time,
+                               .first_span = walk->count,
+                               .depth = (uint16_t)walk->depth,
+                               .flags = flags | TK_SPAN_CONTINUES};
+    run.name = tk_get_string(operands);
+    walk->floor = walk->depth;
+    return !in_fiber(track) && tk_push(&track->runs, run);
+}
+
+static bool leave_fiber(struct tk_track *track, struct walk *walk, uint64_t time) {
+    if (!in_fiber(track))
+        return false;
+    while (walk->depth > walk->floor)
+        close_span(walk, time)->flags |= TK_SPAN_SUSPENDED;
+    walk->floor = 0;
+    close_run(track, time, walk->count);
+    tk_last(&track->runs).flags &= (uint16_t)~TK_SPAN_CONTINUES;
+    return true;
+}
+
+__attribute__((noinline)) static bool rare_operation(struct tk_track *track, struct walk *walk,
+                                                     struct tk_cursor *operands, unsigned operation,
+                                                     uint64_t time) {
+    switch (operation) {
+    case TK_TRACK_FIBER_ENTER:
+        return enter_fiber(track, walk, operands, time, 0);
+    case TK_TRACK_FIBER_LEAVE:
+        return leave_fiber(track, walk, time);
+    case TK_TRACK_FIBER_CONTINUE:
+        return enter_fiber(track, walk, operands, time, TK_SPAN_CONTINUED);
+    case TK_TRACK_CONTINUE:
+        return carry_span(track, walk, operands, time, TK_SPAN_CONTINUED);
+    case TK_TRACK_RESUME:
+        return carry_span(track, walk, operands, time, TK_SPAN_RESUMED);
+    default:
+        return false;
+    }
+}
+
+static inline uint64_t get_delta(struct tk_cursor *column) {
+    if (__builtin_expect(column->at < column->end && *column->at < 0x80, 1))
+        return *column->at++;
+    return tk_get_bounded(column, TK_MAX_TIME);
+}
+
+static bool decode(struct tk_track_reader *reader, struct tk_track *track) {
+    struct tk_cursor *columns = reader->track, *operands = &columns[TK_TRACK_OPERANDS];
+    const struct tk_cursor operations = columns[TK_TRACK_OPERATIONS];
+    const uint64_t begin = reader->begin, unit = reader->unit, last = (reader->end - begin) / unit;
+    /* Every operation but END may open a span. */
+    size_t most = 0;
+    for (const uint8_t *at = operations.at; at < operations.end; at++)
+        most += *at != TK_TRACK_END;
+    if (!tk_reserve(&track->spans, most))
+        return false;
+
+    struct tk_track_model model = {0};
+    struct walk walk = {.spans = track->spans.items, .open = TK_NO_PARENT};
+    for (const uint8_t *at = operations.at; at < operations.end; at++) {
+        unsigned operation = *at;
+        bool timed = operation < TK_TRACK_FIBER_CONTINUE || operation >= TK_TRACK_BEGIN_RECENT;
+        uint64_t delta = timed ? get_delta(&columns[tk_track_delta_column(&model)]) : 0;
+        uint64_t time = begin + (model.now + delta) * unit;
+        if (model.now + delta > last)
+            return false;
+        if (operation == TK_TRACK_END) {
+            if (walk.depth == walk.floor)
+                return false;
+            tk_track_learn(&model, delta, close_span(&walk, time)->site, true);
+        } else if (operation >= TK_TRACK_BEGIN_RECENT || operation == TK_TRACK_BEGIN) {
+            uint32_t site = operation == TK_TRACK_BEGIN
+                                ? (uint32_t)tk_get_bounded(operands, TK_MAX_SITES - 1)
+                                : model.recent[operation & 127];
+            if (walk.depth == TK_MAX_SCOPE_DEPTH)
+                return false;
+            model.recent[site & 127] = site;
+            open_span(&walk, time, site, 0, 0);
+            tk_track_learn(&model, delta, site, false);
+        } else {
+            struct walk copy = walk;
+            if (!rare_operation(track, &copy, operands, operation, time))
+                return false;
+            walk = copy;
+            if (timed)
+                tk_track_learn(&model, delta, 0, false);
+        }
+    }
+    if (in_fiber(track))
+        close_run(track, reader->end, walk.count);
+    while (walk.depth)
+        close_span(&walk, reader->end)->flags |= TK_SPAN_CONTINUES;
+    track->spans.count = walk.count;
+    return true;
+}
+
+bool tk_track_decode(struct tk_track_reader *reader, struct tk_track *track) {
+    track->thread = reader->thread;
+    track->spans.count = track->pasts.count = track->runs.count = 0;
+    reader->failed |= !decode(reader, track);
+    for (unsigned i = 0; i < TK_TRACK_COLUMNS; i++)
+        reader->failed |= reader->track[i].failed;
+    if (reader->failed)
+        track->spans.count = track->pasts.count = track->runs.count = 0;
+    return !reader->failed;
+}
+
+void tk_track_free(struct tk_track *track) {
+    tk_array_free(&track->spans);
+    tk_array_free(&track->pasts);
+    tk_array_free(&track->runs);
+}
