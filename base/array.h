@@ -40,8 +40,8 @@
     (free((void *)(array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 
 /* Walks a pointer over the items. The array must not grow meanwhile. */
-#define TK_EACH(item, array)                                \
-    for (__typeof__((array)->items)(item) = (array)->items; \
+#define TK_EACH(item, array)                                   \
+    for (__typeof__ (&*(array)->items)(item) = (array)->items; \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 
 #define TK_LENGTH(fixed_array) (sizeof(fixed_array) / sizeof *(fixed_array))

@@ -76,7 +76,7 @@ const struct tk_record *tk_encode_module(struct tk_definition *out,
                                          const struct tk_module_info *module) {
     start(out, (struct tk_record){.kind = TK_RECORD_MODULE,
                                   TK_FIELDS(module->id, module->type, module->base,
-                                            module->load_bias, module->size)});
+                                            module->load_bias, module->size, module->unloaded)});
     add_string(out, module->path, 2 * (size_t)LONGEST_STRING);
     add_string(out, module->build_id, LONGEST_STRING);
     return &out->record;
@@ -89,7 +89,8 @@ bool tk_decode_module(const struct tk_record *record, struct tk_module_info *mod
                                       .type = (uint32_t)fields[1],
                                       .base = fields[2],
                                       .load_bias = fields[3],
-                                      .size = fields[4]};
+                                      .size = fields[4],
+                                      .unloaded = fields[5]};
     module->path = tk_get_string(&strings);
     module->build_id = tk_get_string(&strings);
     return !strings.failed && is_id(fields[0], TK_MAX_MODULES);

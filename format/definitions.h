@@ -42,6 +42,7 @@ struct tk_module_info {
     uint64_t size;      /* no frame's offset reaches this */
     const char *path;
     const char *build_id; /* lower-case hex, or "" */
+    bool unloaded;        /* no later frame will be in it */
 };
 
 enum { TK_MAX_INLINE_DEPTH = 64 };

@@ -180,7 +180,7 @@ void tk_nesting_enter_fiber(struct tk_packer *packer, struct tk_stream *stream, 
     struct tk_fiber *fiber = (struct tk_fiber *)(uintptr_t)tk_map_remove(&packer->fibers, id);
     uint32_t count = fiber ? fiber->count : 0;
     if (tk_nesting_reserve(packer, stream, count + 1)) {
-        stream->in_fiber = true;
+        stream->in_fiber = stream->ran_fiber = true;
         stream->floor = (uint32_t)stream->open.count;
         stream->fiber = id;
         *(char *)mempcpy(stream->fiber_name, name, TK_MIN(name_size, TK_MAX_FIBER_NAME - 1)) = '\0';
@@ -215,8 +215,31 @@ void tk_nesting_open_chunk(struct tk_packer *packer, struct tk_stream *stream) {
 void tk_nesting_close_chunk(struct tk_packer *packer, struct tk_stream *stream, uint64_t end_ns) {
     if (stream->lost)
         note_fault(packer, stream, end_ns - 1, TK_RECORD_LOST_EVENTS, stream->lost);
+    if (stream->ran_fiber)
+        tk_nesting_note(packer, stream,
+                        &(struct tk_record){.kind = TK_RECORD_FIBERS_RAN, .time = end_ns - 1});
     stream->lost = 0;
+    stream->ran_fiber = stream->in_fiber;
     size_t count = stream->open.count;
     interrupt_down_to(stream, end_ns, 0, TK_SPAN_CONTINUES);
     stream->open.count = count;
+}
+
+void tk_nesting_list_suspended(struct tk_packer *packer, uint64_t ns) {
+    for (size_t slot = 0; slot < packer->fibers.capacity; slot++) {
+        const struct tk_fiber *fiber =
+            (const struct tk_fiber *)(uintptr_t)packer->fibers.slots[slot].value;
+        for (uint32_t i = 0; fiber && i < fiber->count; i++) {
+            const struct tk_open_scope *scope = &fiber->scopes[i];
+            if (!(scope->flags & TK_OPEN_HIDDEN))
+                tk_records_add(
+                    &packer->topics[TK_TOPIC_FIBERS],
+                    &(struct tk_record){.kind = TK_RECORD_SUSPENDED_SCOPE,
+                                        .time = ns,
+                                        TK_FIELDS(fiber->id, scope->site, scope->past.first_begin,
+                                                  scope->past.running_ns),
+                                        .text = fiber->name,
+                                        .text_size = (uint32_t)strlen(fiber->name)});
+        }
+    }
 }

@@ -35,7 +35,7 @@ struct tk_stream {
     uint32_t floor;    /* how many lie under the current fiber */
     uint64_t too_deep; /* how many more are open, past the limit */
     uint64_t lost;     /* events that have not been reported as such yet */
-    bool in_fiber;
+    bool in_fiber, ran_fiber;
     uint64_t fiber; /* the current one, or else the last */
     char fiber_name[TK_MAX_FIBER_NAME];
 
@@ -104,6 +104,9 @@ void tk_nesting_exit_thread(struct tk_packer *packer, struct tk_stream *stream, 
 /* Carry the open scopes into a chunk, and out of it. */
 void tk_nesting_open_chunk(struct tk_packer *packer, struct tk_stream *stream);
 void tk_nesting_close_chunk(struct tk_packer *packer, struct tk_stream *stream, uint64_t end_ns);
+
+/* Lists the scopes of the suspended fibers. */
+void tk_nesting_list_suspended(struct tk_packer *packer, uint64_t ns);
 
 /* Stores a record of the stream's thread, with the scope that is open. */
 void tk_nesting_note(struct tk_packer *packer, const struct tk_stream *stream,

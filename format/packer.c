@@ -86,6 +86,8 @@ static void store_record(struct tk_packer *packer, const struct tk_stream *strea
         packer->failed |=
             !tk_push(&packer->marks,
                      (struct tk_frame_mark){record->fields[0], record->fields[1], record->time});
+    if (record->kind == TK_RECORD_PAUSE)
+        packer->failed |= !tk_push(&packer->marks, (struct tk_frame_mark){.time = record->time});
     if (own_time || record->thread) {
         record->thread = record->thread ? record->thread : stream->thread;
         tk_records_add(&packer->topics[topic], record);
@@ -369,6 +371,8 @@ bool tk_pack(struct tk_packer *packer, struct tk_instant now, bool writers_gone)
         packer->newest_unit = TK_MAX(packer->newest_unit, (*stream)->track.model.now);
 
     uint64_t end_ns = TK_MAX(begin.ns + length, tk_packer_ns(packer, packer->newest_unit) + 1);
+    if (packer->ending && !early)
+        tk_nesting_list_suspended(packer, end_ns - 1);
     write_chunks(packer, end_ns);
     packer->begin = (struct tk_instant){early ? begin.ticks + early : now.ticks, end_ns};
     return !early;

@@ -25,6 +25,7 @@ struct tk_block_view {
     uint64_t last_ticks;       /* set by the packer: no event in it is much later */
 };
 
+/* Site 0 marks a pause. */
 struct tk_frame_mark {
     uint64_t site, number, time;
 };
@@ -34,6 +35,7 @@ struct tk_packer {
     uint64_t recording, start_monotonic;
     uint64_t unit_ns;    /* the step in which the clock moves */
     size_t chunk_blocks; /* about how many blocks make a chunk */
+    bool ending;         /* the chunk that reaches `now` may be the profile's last */
     void (*finish_stack)(struct tk_record *record, uint64_t *fields, uint64_t *frames);
     void (*frames_seen)(const uint64_t *frames, size_t count);
     TK_ARRAY(struct tk_block_view) blocks; /* every block in use, before each call of tk_pack */

@@ -67,7 +67,7 @@ void tk_packer_restart(struct tk_packer *packer, uint64_t ticks) {
     TK_EACH (entry, &packer->streams) {
         struct tk_stream *stream = *entry;
         stream->open.count = stream->too_deep = stream->floor = 0;
-        stream->in_fiber = false;
+        stream->in_fiber = stream->ran_fiber = false;
     }
     free_fibers(packer);
     packer->begin = (struct tk_instant){.ticks = ticks};
@@ -157,7 +157,7 @@ static bool restore_stream(struct tk_packer *packer, struct tk_cursor *in) {
     stream->sequence = (uint32_t)tk_get_varint(in);
     stream->offset = (uint32_t)tk_get_bounded(in, TK_BLOCK_WORDS);
     stream->too_deep = tk_get_varint(in);
-    stream->in_fiber = tk_get_varint(in);
+    stream->in_fiber = stream->ran_fiber = tk_get_varint(in);
     stream->fiber = tk_get_varint(in);
     strncpy(stream->fiber_name, tk_get_string(in), sizeof stream->fiber_name - 1);
     size_t count = tk_get_bounded(in, TK_MAX_SCOPE_DEPTH);

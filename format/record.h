@@ -29,6 +29,7 @@ enum tk_topic {
     TK_TOPIC_FLOWS,
     TK_TOPIC_GPU, /* format/gpu_records.h, with the next */
     TK_TOPIC_GPU_MARKERS,
+    TK_TOPIC_FIBERS,
     TK_TOPIC_NESTING = 15, /* in a thread's buffer only: format/events.h */
     TK_TOPIC_COUNT
 };
@@ -38,7 +39,7 @@ enum tk_topic {
 
 /* Each comment lists the fields, then the text. Definitions are in format/definitions.h. */
 enum {
-    /* The frame set's site; the number, from 0, of the frame that ends here. */
+    /* The set's site (one for each name); the number, from 0, of the frame that ends here. */
     TK_RECORD_FRAME = TK_KIND(TK_TOPIC_FRAMES, 0),
 
     /* Site; the value as int64, as the bits of a double, or as a number of bytes. */
@@ -64,6 +65,12 @@ enum {
     TK_RECORD_LOST_EVENTS,
     /* How many samples were lost; their weight in nanoseconds; why (format/sample_records.h). */
     TK_RECORD_LOST_SAMPLES,
+
+    /* A fiber ran on this thread in this chunk. */
+    TK_RECORD_FIBERS_RAN = TK_KIND(TK_TOPIC_FIBERS, 0),
+    /* In a profile's last chunk, for each scope of each suspended fiber, outermost first: the
+     * fiber; the site; when it began; its running time. Text: the fiber's name. */
+    TK_RECORD_SUSPENDED_SCOPE,
 };
 
 enum tk_stack_flags {

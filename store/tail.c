@@ -88,6 +88,7 @@ static void pack_copy(const struct tk_file_header *file, struct copy *copy, stru
     packer->recording = file->recording;
     packer->start_monotonic = file->start_monotonic;
     packer->chunk_blocks = CHUNK_BLOCKS;
+    packer->ending = true;
     tail->sequence = packer->sequence;
     for (bool done = false; !done;) {
         done = tk_pack(packer, end, !tail->alive);

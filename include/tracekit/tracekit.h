@@ -9,6 +9,8 @@
 
 #include "control.h"
 #include "inline.h"
+#include "memory.h"
+#include "waits.h"
 
 /* Times the rest of the block, under a name or under the function's own. */
 #define TRACEKIT_SCOPE(name) TRACEKIT_BLOCK_(name, "", 0)
