@@ -14,4 +14,18 @@ typedef bool tk_digest_builder(struct tk_worker *worker, uint64_t variant, struc
 const struct tk_buffer *tk_digest(struct tk_worker *worker, tk_digest_builder *build,
                                   uint64_t variant);
 
+/* Whether a query is likely to be repeated, so that digests are worth their cost: the recording is
+ * live, or this has been asked of the profile before. */
+bool tk_digests_pay(const struct tk_selection *selection, tk_digest_builder *build);
+
+/* For a builder: this digest is good for now only, so it is not to be kept. */
+void tk_digest_is_passing(struct tk_worker *worker);
+
+struct tk_digests;
+/* Lets go of those that the worker has been given. */
+void tk_digests_return(struct tk_worker *worker);
+/* Frees those that no query has wanted lately, so that a long live view stays small. */
+void tk_digests_drop_unused(struct tk_digests *digests);
+void tk_digests_free(struct tk_digests *digests);
+
 #endif

@@ -17,10 +17,10 @@ struct tk_frames {
 bool tk_all_frames(const struct tk_selection *selection, struct tk_frames *frames);
 bool tk_selected_frames(const struct tk_selection *selection, struct tk_frames *frames);
 
+/* Applies the query's frame range to the selection. */
+bool tk_narrow_to_frames(struct tk_selection *selection);
+
 /* The index of the first frame that ends after a time; `count` if none does. */
 size_t tk_frame_after(const struct tk_frames *frames, uint64_t time);
-
-struct tk_frame_index;
-void tk_frame_index_free(struct tk_frame_index *index);
 
 #endif

@@ -3,10 +3,8 @@
 #ifndef TK_ANALYSIS_HISTOGRAM_H
 #define TK_ANALYSIS_HISTOGRAM_H
 
-#include "base/array.h"
+#include "base/bytes.h"
 
-#include <stdint.h>
-#include <string.h>
 #include <tracekit/analysis/profile.h>
 
 struct tk_histogram {
@@ -18,6 +16,7 @@ struct tk_histogram {
     TK_ARRAY(int16_t) loose; /* the bucket of each value that is outside those */
 };
 
+enum { TK_MAX_BINS = 4096 };
 enum { TK_BUCKET_SHIFT = 17 }; /* leaves six bits of a float's fraction */
 
 /* Rounds to nearest, so the error is at most 1/128, and integers up to 128 are exact. */
@@ -32,9 +31,12 @@ static inline int32_t tk_bucket_of(double value) {
 
 bool tk_histogram_add_outside(struct tk_histogram *histogram, int32_t bucket, uint64_t times);
 
-/* Adds a finite value some number of times, above 0. False when memory is short. */
+/* Adds a value some number of times, above 0; one that is not a number is left out. False when
+ * memory is short. */
 static inline bool tk_histogram_add_many(struct tk_histogram *histogram, double value,
                                          uint64_t times) {
+    if (__builtin_expect(__builtin_isnan(value), 0))
+        return true;
     if (__builtin_expect(!histogram->count, 0))
         histogram->min = histogram->max = value;
     histogram->min = TK_MIN(histogram->min, value);
@@ -56,8 +58,14 @@ bool tk_histogram_merge(struct tk_histogram *into, const struct tk_histogram *fr
 /* The nearest-rank value at a fraction from 0 to 1; 0 when it is empty. */
 double tk_histogram_quantile(struct tk_histogram *histogram, double fraction);
 tracekit_distribution tk_histogram_summary(struct tk_histogram *histogram);
+/* The same without the percentiles. */
+tracekit_distribution tk_histogram_extremes(const struct tk_histogram *histogram);
 /* Fills at most `capacity` adjoining bars, on a log scale, and returns how many. */
 size_t tk_histogram_bins(struct tk_histogram *histogram, tracekit_bin *bins, size_t capacity);
+/* Writes it out compactly, and adds what was so written to another. */
+void tk_histogram_put(const struct tk_histogram *histogram, struct tk_buffer *out);
+/* With `extremes_only` it is quicker, and `into` is good for tk_histogram_extremes() alone. */
+bool tk_histogram_take(struct tk_histogram *into, struct tk_cursor *from, bool extremes_only);
 void tk_histogram_free(struct tk_histogram *histogram);
 
 #endif

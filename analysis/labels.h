@@ -13,7 +13,8 @@ struct tk_labels {
 
     TK_ARRAY(tracekit_label) all; /* by id, from 0 */
     struct tk_interner keys;
-    struct tk_map known[TK_STEP_TEXT + 1];
+    bool retry_pending; /* ask again each time for a name that was not there yet */
+    struct tk_map known[TK_STEP_TEXT + 1], modules;
     TK_ARRAY(uint32_t) chains;
 };
 
@@ -22,6 +23,12 @@ struct tk_labels {
 uint32_t tk_labels_of(struct tk_labels *labels, enum tk_step_kind kind, uint64_t value,
                       const uint32_t **ids);
 void tk_labels_free(struct tk_labels *labels);
+
+tracekit_label tk_scope_label(const struct tk_selection *selection, uint64_t site);
+tracekit_label tk_thread_label(const struct tk_selection *selection, uint64_t thread);
+
+/* An order that does not depend on ids or addresses in memory. */
+int tk_compare_labels(const tracekit_label *a, const tracekit_label *b);
 
 /* A frame's innermost function, or module+0xoffset. It lasts as long as the profile. */
 const char *tk_frame_name(const struct tk_selection *selection, uint64_t frame);

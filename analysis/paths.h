@@ -14,6 +14,9 @@ enum tk_step_kind {
     TK_STEP_TEXT    /* a `const char *` that outlives the tree, such as a literal */
 };
 
+#define TK_NO_STACK "(no stack)"
+#define TK_CUT_STACK "(cut stack)"
+
 struct tk_path {
     uint64_t value;
     uint32_t parent; /* below this one's id; 0 for the empty path */
@@ -43,6 +46,8 @@ uint32_t tk_path_of_record(struct tk_paths *paths, struct tk_worker *worker,
 
 /* Adds the paths and costs of `from`. `ids`, unless NULL, gets the new id of each of its nodes. */
 bool tk_paths_merge(struct tk_paths *into, const struct tk_paths *from, uint32_t *ids);
+/* For the `finish` of a scan whose state begins with a tk_paths: moves them into `into`. */
+bool tk_paths_gather(struct tk_worker *worker, struct tk_paths *into);
 void tk_paths_free(struct tk_paths *paths);
 
 #endif

@@ -24,6 +24,7 @@ struct tk_scan {
     uint32_t sections; /* visit the chunks that have any of these bits; 0 for every chunk */
     size_t state_size;
     void *context;
+    size_t batch; /* consecutive chunks that a worker visits for each `commit`; by default 1 */
     /* For each chunk, on any worker. One worker's chunks come in time order. */
     bool (*visit)(struct tk_worker *worker);
     /* Optional: after `visit`, on the same worker, one at a time and in the chunks' order. */
@@ -35,6 +36,17 @@ struct tk_scan {
 
 /* A short scan stays on the calling thread. Scans may nest. */
 bool tk_scan(const struct tk_selection *selection, const struct tk_scan *scan);
+
+/* The indexes of chunks, from `*first` up to `*end`, outside which the selection touches none. */
+void tk_selected_chunks(const struct tk_selection *selection, size_t *first, size_t *end);
+/* Scans only those from `first` up to `end`. */
+bool tk_scan_chunks(const struct tk_selection *selection, const struct tk_scan *scan, size_t first,
+                    size_t end);
+
+/* A worker outside any scan, for reading chunks of one's own choice. */
+bool tk_worker_open(struct tk_worker *worker, const struct tk_selection *selection);
+void tk_worker_move(struct tk_worker *worker, const struct tk_store_chunk *chunk);
+void tk_worker_close(struct tk_worker *worker);
 
 /* Whether the selection takes in all of the worker's chunk, on every thread. */
 bool tk_chunk_is_whole(const struct tk_worker *worker);
@@ -62,6 +74,13 @@ static inline struct tk_span_past tk_span_past(const struct tk_track *track,
 /* The instant that decides which range or frame a call is counted in: its last. */
 static inline uint64_t tk_call_instant(const struct tk_track *track, const struct tk_span *last) {
     return last->end - (last->end > tk_span_past(track, last).first_begin);
+}
+
+/* Whether a span of tk_final_chunk() is still running at the end of the range. */
+static inline bool tk_span_outlasts(const struct tk_selection *selection,
+                                    const struct tk_span *span) {
+    return span->begin < selection->end &&
+           (span->end > selection->end || span->flags & TK_SPAN_CONTINUES);
 }
 
 /* The fiber run that a span belongs to, or NULL for a thread's own. */

@@ -10,6 +10,7 @@
 #define TK_ANALYSIS_SELECTION_H
 
 #include "analysis/result.h"
+#include "analysis/search.h"
 #include "store/store.h"
 
 #include <tracekit/analysis/info.h>
@@ -35,6 +36,9 @@ bool tk_select(struct tk_selection *selection, tracekit_profile *profile,
  * `selection->error`, or a lack of memory if that is empty, and returns NULL. */
 void *tk_answer(struct tk_selection *selection, void *result, bool ok);
 
+/* A copy without its limits of time and thread. */
+struct tk_selection tk_select_everything(const struct tk_selection *selection);
+
 static inline bool tk_selects_thread(const struct tk_selection *selection, uint32_t thread) {
     return !selection->threads || tk_map_get(selection->threads, thread);
 }
@@ -54,8 +58,16 @@ static inline uint64_t tk_selected_ns(const struct tk_selection *selection, uint
 /* The range, cut to what the profile holds. */
 void tk_selected_range(const struct tk_selection *selection, uint64_t *begin, uint64_t *end);
 
+/* Tells the caller how far the query has got, if this is the asking thread and it has been a while.
+ * False, with the error set, when the caller cancels. tk_scan() does this itself. */
+bool tk_report_progress(const struct tk_selection *selection, double done);
+
 /* The index of the first chunk that ends after a time; the count of chunks if none does. */
 size_t tk_chunk_after(const struct tk_store *store, uint64_t time);
+/* Whether the range takes in all of a chunk. */
+bool tk_covers_chunk(const struct tk_selection *selection, const struct tk_store_chunk *chunk);
+/* The last chunk that begins before the end of the range, or NULL. */
+const struct tk_store_chunk *tk_final_chunk(const struct tk_selection *selection);
 /* Whether nothing is missing between a chunk and the one before it. False for the first. */
 bool tk_chunk_follows(const struct tk_store *store, size_t index);
 

@@ -13,4 +13,9 @@ tracekit_tree *tk_tree_build(const struct tk_selection *selection, const struct 
 bool tk_tree_members(const struct tk_selection *selection, const struct tk_paths *paths,
                      const tracekit_tree_shape *shape, uint32_t node, bool *members);
 
+/* Whether a node with this total is under the least share. */
+bool tk_is_pruned(const tracekit_tree_shape *shape, tracekit_cost total, tracekit_cost whole);
+/* The order of siblings, for qsort_r. */
+int tk_compare_nodes(const void *left, const void *right, void *tree_shape);
+
 #endif

@@ -18,5 +18,8 @@ struct tk_walk {
 };
 
 bool tk_walk(const struct tk_selection *selection, const struct tk_walk *walk);
+/* Only the chunks from index `first` up to `end`. */
+bool tk_walk_chunks(const struct tk_selection *selection, const struct tk_walk *walk, size_t first,
+                    size_t end);
 
 #endif

@@ -42,6 +42,7 @@ typedef struct tracekit_info {
     uint64_t start_unix_ns, start_monotonic_ns; /* the clocks at time 0 */
     uint64_t begin_ns, end_ns;                  /* of what it holds */
     uint64_t file_bytes, skipped_bytes;         /* the second hold no intact chunk */
+    uint64_t damaged_sections;                  /* that queries have met so far */
     uint64_t chunks;
     bool has_scopes, has_fibers, has_samples, has_counters, has_notes, has_events;
     bool has_switches, has_memory, has_locks, has_flows, has_gpu;

@@ -12,8 +12,9 @@ typedef enum tracekit_scope_key {
 
 typedef struct tracekit_scope_options {
     tracekit_scope_key by;
-    const char *name; /* only the rows with this name */
-    uint32_t bins;    /* give each row a histogram of at most this many bars, on a log scale */
+    const char *name;    /* only the rows with this name */
+    uint32_t bins;       /* give each row a histogram of at most this many bars, on a log scale */
+    bool no_percentiles; /* or bars: a repeated query is then quicker */
 } tracekit_scope_options;
 
 /* A call belongs to the range in which it ends. Its length is the time for which it ran, so it
@@ -81,6 +82,6 @@ typedef enum tracekit_search {
 /* One of the calls with this name that end in the range. */
 TRACEKIT_API const tracekit_call *tracekit_find_call(tracekit_profile *profile,
                                                      const tracekit_query *query, const char *name,
-                                                     tracekit_search search, tracekit_error *error);
+                                                     tracekit_search kind, tracekit_error *error);
 
 #endif

@@ -9,8 +9,9 @@ typedef enum tracekit_timeline_source {
                                */
     TRACEKIT_TIMELINE_FIBERS, /* a lane for each fiber: depth 0 is its runs, named by thread */
     /* A lane for each thread, made from stacks: consecutive samples merge in the outer frames that
-     * they share. A sample lasts until the next if that comes within two sampling intervals, and
-     * otherwise for one. */
+     * they share. A sample ends at its time and lasts for one sampling interval, or for up to two
+     * if that reaches the sample before. One of a blocked thread lasts for the time that it weighs.
+     */
     TRACEKIT_TIMELINE_SAMPLES
 } tracekit_timeline_source;
 

@@ -1,0 +1,143 @@
+#include "analysis/named_paths.h"
+
+/* Where a path has got to. The frames outside a scope's own function would only repeat under every
+ * scope, so when that function is met, the path starts again from the scope. */
+struct place {
+    uint32_t node;
+    uint32_t scope_node;
+    const struct tk_site *scope; /* the innermost, until its function has been met */
+};
+
+static uint32_t child_of(struct tk_named_paths *named, uint32_t parent, uint32_t label) {
+    uint64_t key = (uint64_t)parent << 32 | label;
+    uint64_t id = tk_map_get(&named->children, key);
+    if (id)
+        return (uint32_t)id;
+    id = named->nodes.count;
+    bool added = id < UINT32_MAX &&
+                 tk_push(&named->nodes, (struct tk_named_node){.label = label, .parent = parent}) &&
+                 tk_map_put(&named->children, key, id);
+    return added ? (uint32_t)id : 0;
+}
+
+bool tk_label_is(const tracekit_label *label, const char *name) {
+    size_t length = strlen(name);
+    return strncmp(label->name, name, length) == 0 &&
+           (!label->name[length] ||
+            (label->name[length] == '(' && label->kind == TRACEKIT_LABEL_FUNCTION));
+}
+
+static const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* A site has the bare __func__, and a label the qualified name, perhaps with a clone's suffix. */
+static bool holds_site(const tracekit_label *label, const struct tk_site *site) {
+    size_t length = strlen(site->function);
+    for (const char *at = label->name; length && (at = strstr(at, site->function)); at++) {
+        bool starts = at == label->name || at[-1] == ':' || at[-1] == ' ';
+        if (starts && strchr("(<.[", at[length]))
+            return !*label->file || !*site->file ||
+                   strcmp(base_name(label->file), base_name(site->file)) == 0;
+    }
+    return false;
+}
+
+static bool follow(struct tk_named_paths *named, const struct tk_path *path, struct place *place) {
+    const uint32_t *ids;
+    uint32_t count = tk_labels_of(&named->labels, path->kind, path->value, &ids);
+    for (uint32_t i = 0; i < count; i++) {
+        if (path->kind == TK_STEP_FRAME && place->scope &&
+            holds_site(&named->labels.all.items[ids[i]], place->scope))
+            *place = (struct place){.node = place->scope_node};
+        if (!(place->node = child_of(named, place->node, ids[i])))
+            return false;
+    }
+    if (path->kind == TK_STEP_SCOPE) {
+        place->scope_node = place->node;
+        place->scope = tk_dictionary_site(named->labels.selection->dictionary, path->value);
+    }
+    return count;
+}
+
+/* Only paths that lead to a cost are named, since naming may read debug information. */
+static bool name_costly_paths(struct tk_named_paths *named, const struct tk_paths *paths) {
+    const struct tk_path *nodes = paths->nodes.items;
+    size_t count = paths->nodes.count;
+    struct place *places = calloc(count + 1, sizeof *places);
+    bool *costly = calloc(count + 1, sizeof *costly), ok = places && costly;
+    for (size_t i = count; ok && i-- > 0;) {
+        costly[i] |= !tk_costs_nothing(nodes[i].cost);
+        costly[nodes[i].parent] |= costly[i];
+    }
+    for (size_t i = 0; ok && i < count; i++) {
+        if (!costly[i])
+            continue;
+        places[i] = places[nodes[i].parent];
+        ok = !i || follow(named, &nodes[i], &places[i]);
+        named->of_path[i] = places[i].node;
+        tk_add_cost(&named->nodes.items[places[i].node].self, nodes[i].cost);
+    }
+    free(places);
+    free(costly);
+    return ok;
+}
+
+/* Costs outside the focus stay on the root, so that its total is still the whole. */
+static bool start_at_focus(struct tk_named_paths *named, size_t path_count, const char *focus) {
+    struct tk_named_node *old = named->nodes.items;
+    size_t count = named->nodes.count;
+    uint32_t *moved = calloc(count, sizeof *moved);
+    named->nodes = (__typeof__(named->nodes)){0};
+    tk_map_clear(&named->children);
+    bool ok = moved && tk_extend(&named->nodes, 1);
+    for (size_t i = 0; ok && i < count; i++) {
+        uint32_t parent = moved[old[i].parent];
+        if (i && (parent || tk_label_is(&named->labels.all.items[old[i].label], focus)))
+            ok = (moved[i] = child_of(named, parent, old[i].label)) != 0;
+        tk_add_cost(&named->nodes.items[moved[i]].self, old[i].self);
+    }
+    for (size_t i = 0; ok && i < path_count; i++)
+        named->of_path[i] = moved[named->of_path[i]];
+    free(moved);
+    free(old);
+    return ok;
+}
+
+static void sum_and_link(struct tk_named_paths *named) {
+    struct tk_named_node *nodes = named->nodes.items;
+    for (size_t i = named->nodes.count; i-- > 0;) {
+        struct tk_named_node *parent = &nodes[nodes[i].parent];
+        tk_add_cost(&nodes[i].total, nodes[i].self);
+        if (!i || (tk_costs_nothing(nodes[i].total) && !nodes[i].first_child))
+            continue;
+        tk_add_cost(&parent->total, nodes[i].total);
+        nodes[i].next_sibling = parent->first_child;
+        parent->first_child = (uint32_t)i;
+    }
+}
+
+bool tk_name_paths(struct tk_named_paths *named, const struct tk_selection *selection,
+                   const struct tk_paths *paths, const tracekit_tree_shape *shape) {
+    *named = (struct tk_named_paths){.labels = {.selection = selection,
+                                                .grouping = shape->grouping,
+                                                .fold_inlines = shape->fold_inlines,
+                                                .no_lookup = shape->no_lookup},
+                                     .of_path = calloc(paths->nodes.count + 1, sizeof(uint32_t))};
+    if (paths->failed || !named->of_path || !tk_extend(&named->nodes, 1) ||
+        !name_costly_paths(named, paths))
+        return false;
+    if (shape->focus && !shape->bottom_up &&
+        !start_at_focus(named, paths->nodes.count, shape->focus))
+        return false;
+    sum_and_link(named);
+    return true;
+}
+
+void tk_named_paths_free(struct tk_named_paths *named) {
+    tk_labels_free(&named->labels);
+    tk_array_free(&named->nodes);
+    tk_map_free(&named->children);
+    free(named->of_path);
+}

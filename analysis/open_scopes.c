@@ -1,0 +1,192 @@
+/* What each thread and suspended fiber was inside at the end of a range. */
+#include "analysis/fibers.h"
+#include "analysis/time_order.h"
+
+struct scope_list {
+    tracekit_open_scope *items;
+    size_t count, capacity;
+};
+
+/* How a fiber's run left it: with some scopes suspended, or with none. */
+struct leaving {
+    uint64_t fiber;
+    size_t first, count; /* in the worker's scopes */
+};
+
+struct chunk_leavings {
+    struct scope_list scopes;
+    TK_ARRAY(struct leaving) leavings;
+    struct tk_timed_list order, spare;
+    struct tk_map done;
+};
+
+/* It lasts until the fiber runs again. Its name follows its scopes. */
+struct suspension {
+    size_t count;
+    tracekit_open_scope scopes[];
+};
+
+static tracekit_open_scope describe(const struct tk_track *track, const struct tk_span *span,
+                                    const struct tk_fiber_run *run) {
+    return (tracekit_open_scope){.thread = track->thread,
+                                 .on_fiber = run,
+                                 .fiber = run ? run->fiber : 0,
+                                 .fiber_name = run ? run->name : "",
+                                 .depth = span->depth,
+                                 .site.id = span->site,
+                                 .begin_ns = tk_span_past(track, span).first_begin};
+}
+
+static bool note_leaving(struct tk_worker *worker, const struct tk_track *track,
+                         const struct tk_fiber_run *run) {
+    struct chunk_leavings *state = worker->state;
+    size_t first = state->scopes.count;
+    for (uint32_t i = 0; run->end <= worker->selection->end && i < run->span_count; i++) {
+        const struct tk_span *span = &track->spans.items[run->first_span + i];
+        if (!(span->flags & TK_SPAN_SUSPENDED))
+            continue;
+        tracekit_open_scope scope = describe(track, span, run);
+        scope.suspended = true;
+        scope.depth = (uint32_t)(state->scopes.count - first);
+        if (!tk_push(&state->scopes, scope))
+            return false;
+    }
+    return tk_push(&state->order, tk_timed_run(run, state->leavings.count)) &&
+           tk_push(&state->leavings,
+                   (struct leaving){run->fiber, first, state->scopes.count - first});
+}
+
+static bool find_leavings(struct tk_worker *worker) {
+    struct chunk_leavings *state = worker->state;
+    state->scopes.count = state->leavings.count = state->order.count = 0;
+    for (const struct tk_track *track; (track = tk_next_track(worker));)
+        TK_EACH (run, &track->runs)
+            if (run->begin < worker->selection->end && !note_leaving(worker, track, run))
+                return false;
+    return tk_sort_by_time(&state->order, &state->spare);
+}
+
+static bool suspend(struct tk_map *suspended, const tracekit_open_scope *scopes, size_t count) {
+    size_t name_size = strlen(scopes->fiber_name) + 1;
+    struct suspension *suspension = malloc(sizeof *suspension + count * sizeof *scopes + name_size);
+    if (!suspension || !tk_map_put(suspended, scopes->fiber, (uintptr_t)suspension)) {
+        free(suspension);
+        return false;
+    }
+    const char *name = memcpy(&suspension->scopes[count], scopes->fiber_name, name_size);
+    suspension->count = count;
+    for (size_t i = 0; i < count; i++) {
+        suspension->scopes[i] = scopes[i];
+        suspension->scopes[i].fiber_name = name;
+    }
+    return true;
+}
+
+static bool apply_leavings(struct tk_worker *worker) {
+    struct chunk_leavings *state = worker->state;
+    struct tk_map *suspended = worker->context;
+    tk_map_clear(&state->done);
+    for (size_t i = state->order.count; i-- > 0;) {
+        const struct leaving *last = &state->leavings.items[state->order.items[i].value];
+        if (tk_map_get(&state->done, last->fiber))
+            continue;
+        free((void *)(uintptr_t)tk_map_remove(suspended, last->fiber));
+        if (!tk_map_put(&state->done, last->fiber, 1) ||
+            (last->count && !suspend(suspended, &state->scopes.items[last->first], last->count)))
+            return false;
+    }
+    return true;
+}
+
+static bool free_leavings(struct tk_worker *worker) {
+    struct chunk_leavings *state = worker->state;
+    tk_array_free(&state->scopes);
+    tk_array_free(&state->leavings);
+    tk_array_free(&state->order);
+    tk_array_free(&state->spare);
+    tk_map_free(&state->done);
+    return true;
+}
+
+static bool list(const struct tk_selection *selection, void *result, struct scope_list *scopes,
+                 tracekit_open_scope scope) {
+    scope.site = tk_public_site(selection, scope.site.id);
+    scope.thread_name = tk_thread_name(selection, scope.thread);
+    scope.fiber_name =
+        tk_arena_copy(tk_result_arena(result), scope.fiber_name, strlen(scope.fiber_name));
+    return scope.fiber_name && tk_push(scopes, scope);
+}
+
+/* A fiber may have run during a gap, so only the chunks since the last one can tell. */
+static bool list_suspended(const struct tk_selection *selection, size_t final, void *result,
+                           struct scope_list *scopes) {
+    struct tk_selection history = tk_select_everything(selection);
+    history.end = selection->end;
+    size_t first = final;
+    while (tk_chunk_follows(selection->store, first))
+        first--;
+    struct tk_map suspended = {0};
+    const struct tk_scan scan = {.sections = TK_FIBER_SECTIONS,
+                                 .state_size = sizeof(struct chunk_leavings),
+                                 .context = &suspended,
+                                 .visit = find_leavings,
+                                 .commit = apply_leavings,
+                                 .finish = free_leavings};
+    bool ok = tk_scan_chunks(&history, &scan, first, final + 1);
+    for (size_t slot = 0; slot < suspended.capacity; slot++) {
+        struct suspension *suspension = (void *)(uintptr_t)suspended.slots[slot].value;
+        for (size_t i = 0; ok && suspension && i < suspension->count; i++)
+            if (tk_selects_thread(selection, suspension->scopes[i].thread))
+                ok = list(selection, result, scopes, suspension->scopes[i]);
+        free(suspension);
+    }
+    tk_map_free(&suspended);
+    return ok;
+}
+
+static bool list_running(const struct tk_selection *selection, const struct tk_store_chunk *chunk,
+                         void *result, struct scope_list *scopes) {
+    struct tk_worker worker;
+    if (!tk_worker_open(&worker, selection))
+        return false;
+    tk_worker_move(&worker, chunk);
+    bool ok = true;
+    for (const struct tk_track *track; ok && (track = tk_next_track(&worker));)
+        TK_EACH (span, &track->spans)
+            if (ok && tk_span_outlasts(selection, span))
+                ok = list(selection, result, scopes,
+                          describe(track, span, tk_span_run(track, span)));
+    tk_worker_close(&worker);
+    return ok;
+}
+
+static int compare_scopes(const void *left, const void *right) {
+    const tracekit_open_scope *a = left, *b = right;
+    if (a->suspended != b->suspended)
+        return TK_COMPARE(a->suspended, b->suspended);
+    int order = a->suspended ? TK_COMPARE(a->fiber, b->fiber) : TK_COMPARE(a->thread, b->thread);
+    return order ? order : TK_COMPARE(a->depth, b->depth);
+}
+
+static bool find(const struct tk_selection *selection, tracekit_open_scopes *open) {
+    const struct tk_store_chunk *chunk = tk_final_chunk(selection);
+    if (!chunk)
+        return true;
+    struct scope_list scopes = {0};
+    bool ok =
+        list_running(selection, chunk, open, &scopes) &&
+        list_suspended(selection, (size_t)(chunk - selection->store->chunks.items), open, &scopes);
+    tk_sort(&scopes, compare_scopes);
+    *open = (tracekit_open_scopes){TK_MIN(chunk->end, selection->end), scopes.items, scopes.count};
+    return tk_result_adopt(open, scopes.items) && ok;
+}
+
+const tracekit_open_scopes *tracekit_get_open_scopes(tracekit_profile *profile,
+                                                     const tracekit_query *query,
+                                                     tracekit_error *error) {
+    struct tk_selection selection;
+    if (!tk_select(&selection, profile, query, error))
+        return NULL;
+    tracekit_open_scopes *open = tk_result_new(sizeof *open);
+    return tk_answer(&selection, open, open && find(&selection, open));
+}

@@ -1,0 +1,163 @@
+#include "analysis/paths.h"
+
+#include "analysis/worker.h"
+
+struct nest_level {
+    uint64_t begin;
+    uint32_t site, parent; /* with `begin`, these tell one of a thread's spans from the others */
+    uint32_t path;
+};
+
+struct tk_path_memo {
+    uint64_t visit;
+    struct tk_map stacks; /* a path and a node of the chunk's stack table, to the two joined */
+    TK_ARRAY(uint32_t) climbed;
+    /* The last nest of scopes, by depth. The next record's is mostly the same. */
+    uint32_t thread, root;
+    TK_ARRAY(struct nest_level) nest;
+};
+
+static uint32_t fail(struct tk_paths *paths) {
+    paths->failed = true;
+    return 0;
+}
+
+uint32_t tk_path_step(struct tk_paths *paths, uint32_t parent, enum tk_step_kind kind,
+                      uint64_t value) {
+    /* Two steps with one hash take consecutive keys. */
+    uint64_t key = value * 0xd6e8feb86659fd93u + ((uint64_t)parent << 2 | kind) * 0x10001u;
+    for (uint64_t id; (id = tk_map_get(&paths->children, key)); key++) {
+        const struct tk_path *path = &paths->nodes.items[id];
+        if (path->value == value && path->parent == parent && path->kind == kind)
+            return (uint32_t)id;
+    }
+    size_t id = TK_MAX(paths->nodes.count, 1);
+    if (id >= UINT32_MAX || !tk_extend(&paths->nodes, id + 1) ||
+        !tk_map_put(&paths->children, key, id))
+        return fail(paths);
+    paths->nodes.items[id] = (struct tk_path){.value = value, .parent = parent, .kind = kind};
+    return (uint32_t)id;
+}
+
+void tk_path_charge(struct tk_paths *paths, uint32_t path, uint64_t weight, uint64_t count) {
+    if (!tk_extend(&paths->nodes, 1)) {
+        fail(paths);
+        return;
+    }
+    paths->nodes.items[path].cost.weight += weight;
+    paths->nodes.items[path].cost.count += count;
+}
+
+static bool is_in_nest(const struct tk_path_memo *memo, const struct tk_span *span) {
+    const struct nest_level *level =
+        span->depth < memo->nest.count ? &memo->nest.items[span->depth] : NULL;
+    return level && level->begin == span->begin && level->site == span->site &&
+           level->parent == span->parent;
+}
+
+static uint32_t add_scopes(struct tk_paths *paths, struct tk_worker *worker,
+                           const struct tk_record *record, uint32_t root) {
+    struct tk_path_memo *memo = paths->memo;
+    const struct tk_track *track;
+    const struct tk_span *span = tk_span_of(worker, record, &track);
+    if (!span)
+        return tk_path_step(paths, root, TK_STEP_SCOPE, 0);
+    if (memo->thread != record->thread || memo->root != root)
+        memo->nest.count = 0;
+    memo->thread = record->thread;
+    memo->root = root;
+    size_t depth = span->depth + 1u, known = depth;
+    if (!tk_reserve(&memo->nest, depth))
+        return fail(paths);
+    struct nest_level *nest = memo->nest.items;
+    for (; known && !is_in_nest(memo, span); known--) {
+        nest[known - 1] = (struct nest_level){span->begin, span->site, span->parent, 0};
+        span = known > 1 ? &track->spans.items[span->parent] : span;
+    }
+    for (size_t i = known; i < depth; i++)
+        nest[i].path =
+            tk_path_step(paths, i ? nest[i - 1].path : root, TK_STEP_SCOPE, nest[i].site);
+    memo->nest.count = depth;
+    return nest[depth - 1].path;
+}
+
+static uint32_t add_stack(struct tk_paths *paths, struct tk_worker *worker,
+                          const struct tk_record *record, uint32_t root) {
+    struct tk_path_memo *memo = paths->memo;
+    const struct tk_stacks *stacks = tk_worker_stacks(worker);
+    if (!record->stack || record->stack >= stacks->nodes.count)
+        return tk_path_step(paths, root, TK_STEP_TEXT, (uintptr_t)TK_NO_STACK);
+    if (record->stack_flags & TK_STACK_CUT)
+        root = tk_path_step(paths, root, TK_STEP_TEXT, (uintptr_t)TK_CUT_STACK);
+    if (memo->visit != worker->scratch->visit)
+        tk_map_clear(&memo->stacks);
+    memo->visit = worker->scratch->visit;
+
+    uint64_t prefix = (uint64_t)root << 32;
+    uint32_t path = 0;
+    memo->climbed.count = 0;
+    for (uint32_t node = record->stack;
+         node && !(path = (uint32_t)tk_map_get(&memo->stacks, prefix | node));
+         node = stacks->nodes.items[node].parent)
+        if (!tk_push(&memo->climbed, node))
+            return fail(paths);
+    for (path = path ? path : root; memo->climbed.count;) {
+        uint32_t node = memo->climbed.items[--memo->climbed.count];
+        uint64_t frame = stacks->frames.items[stacks->nodes.items[node].frame];
+        path = tk_path_step(paths, path, TK_STEP_FRAME, frame);
+        if (!path || !tk_map_put(&memo->stacks, prefix | node, path))
+            return fail(paths);
+    }
+    return path;
+}
+
+uint32_t tk_path_of_record(struct tk_paths *paths, struct tk_worker *worker,
+                           const struct tk_record *record, unsigned parts) {
+    if (!paths->memo && !(paths->memo = calloc(1, sizeof *paths->memo)))
+        return fail(paths);
+    uint32_t path = 0;
+    if (parts & TK_PATH_THREAD)
+        path = tk_path_step(paths, path, TK_STEP_THREAD, record->thread);
+    if (parts & TK_PATH_SCOPES)
+        path = add_scopes(paths, worker, record, path);
+    if (parts & TK_PATH_STACK)
+        path = add_stack(paths, worker, record, path);
+    return path;
+}
+
+bool tk_paths_merge(struct tk_paths *into, const struct tk_paths *from, uint32_t *ids) {
+    uint32_t *own = ids ? NULL : calloc(from->nodes.count + 1, sizeof *own);
+    ids = ids ? ids : own;
+    into->failed |= from->failed || !ids;
+    for (size_t i = 0; ids && i < from->nodes.count; i++) {
+        const struct tk_path *path = &from->nodes.items[i];
+        ids[i] = i ? tk_path_step(into, ids[path->parent], path->kind, path->value) : 0;
+        tk_path_charge(into, ids[i], path->cost.weight, path->cost.count);
+    }
+    free(own);
+    return !into->failed;
+}
+
+bool tk_paths_gather(struct tk_worker *worker, struct tk_paths *into) {
+    struct tk_paths *own = worker->state;
+    if (!into->nodes.count && !into->failed) {
+        tk_paths_free(into);
+        *into = *own;
+        return !into->failed;
+    }
+    bool ok = tk_paths_merge(into, own, NULL);
+    tk_paths_free(own);
+    return ok;
+}
+
+void tk_paths_free(struct tk_paths *paths) {
+    if (paths->memo) {
+        tk_map_free(&paths->memo->stacks);
+        tk_array_free(&paths->memo->climbed);
+        tk_array_free(&paths->memo->nest);
+        free(paths->memo);
+    }
+    tk_array_free(&paths->nodes);
+    tk_map_free(&paths->children);
+    *paths = (struct tk_paths){0};
+}
