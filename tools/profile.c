@@ -17,6 +17,10 @@ static void warn_if_incomplete(const tracekit_info *info, const char *path) {
     if (info->skipped_bytes)
         tk_put_format(&faults, ", %s of it cannot be read",
                       tk_size_text((double)info->skipped_bytes).text);
+    if (info->damaged_sections)
+        tk_put_format(&faults, ", %s section%s had to be left out",
+                      tk_count_text(info->damaged_sections).text,
+                      tk_plural(info->damaged_sections));
     if (faults.count)
         note("warning: %s is %s:%s; this is from the intact parts", path,
              info->state == TRACEKIT_STATE_CUT ? "cut" : "damaged", tk_buffer_text(&faults) + 1);

@@ -32,7 +32,7 @@ static const struct {
     {"report p --from 1h", "outside the profile"},
     {"report p --frames 0", "is not a range"},
     {"report p --frames 9-3", "is not a range"},
-    {"report p --frames 500", "500"},
+    {"report p --frames 500", "from 1 to 100"},
     {"report p --frame-set tick", "tick"},
     {"report p --thread audio", "no thread \"audio\""},
     {"report p --limit -1", "not a whole number"},
