@@ -3,13 +3,15 @@
 #include "symbols/search.h"
 
 void tk_debug_info_load(struct tk_debug_info *info, const struct tk_elf_file *file,
-                        const char *path, const char *module_path) {
-    if (!tk_elf_section(file, ".debug_info") || !tk_sections_load(&info->sections, file, false) ||
+                        const char *module_path) {
+    info->names.pager = info->split_source.pager = &info->pager;
+    if (!tk_elf_section(file, ".debug_info") ||
+        !tk_sections_load(&info->sections, file, false, &info->pager) ||
         !tk_sections_begin(&info->sections))
         return;
     struct tk_elf_file shared;
-    if (tk_find_shared_debug_file(&shared, file, path)) {
-        if (tk_sections_load(&info->shared, &shared, false) && !tk_elf_changed(&shared) &&
+    if (tk_find_shared_debug_file(&shared, file)) {
+        if (tk_sections_load(&info->shared, &shared, false, NULL) && !tk_elf_changed(&shared) &&
             tk_sections_begin(&info->shared))
             tk_dw.dwarf_setalt(info->sections.dwarf, info->shared.dwarf);
         tk_elf_close(&shared);
@@ -18,6 +20,7 @@ void tk_debug_info_load(struct tk_debug_info *info, const struct tk_elf_file *fi
 }
 
 static void index_listed_units(struct tk_debug_info *info) {
+    tk_page_in_unit_starts(&info->pager, info->sections.bytes[TK_DEBUG_INFO]);
     Dwarf_Aranges *list;
     size_t count;
     if (tk_dw.dwarf_getaranges(info->sections.dwarf, &list, &count) != 0)
@@ -150,4 +153,5 @@ void tk_debug_info_free(struct tk_debug_info *info) {
     tk_split_source_free(&info->split_source);
     tk_sections_free(&info->sections);
     tk_sections_free(&info->shared);
+    tk_pager_free(&info->pager);
 }

@@ -9,6 +9,7 @@
 /* A zeroed one knows nothing. */
 struct tk_debug_info {
     struct tk_sections sections, shared;
+    struct tk_pager pager;
     struct tk_split_source split_source;
     enum { TK_UNITS_UNINDEXED, TK_UNITS_LISTED, TK_UNITS_WALKED, TK_UNITS_UNUSABLE } indexed;
     struct tk_address_ranges unit_ranges; /* to the offset of a unit's top entry */
@@ -22,9 +23,9 @@ struct tk_debug_answer {
     bool demangled;          /* the last level's name is a whole C++ signature */
 };
 
-/* Takes what it needs from `file`, which is at `path`, and from the files that go with it. */
+/* Takes what it needs from `file`, and from the files that go with it. */
 void tk_debug_info_load(struct tk_debug_info *info, const struct tk_elf_file *file,
-                        const char *path, const char *module_path);
+                        const char *module_path);
 struct tk_debug_answer tk_debug_info_find(struct tk_debug_info *info, uint64_t address,
                                           struct tk_symbol_level levels[TK_MAX_INLINE_DEPTH]);
 void tk_debug_info_free(struct tk_debug_info *info);

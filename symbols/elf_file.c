@@ -18,17 +18,31 @@ static bool could_be_elf(const struct stat *status) {
     return S_ISREG(status->st_mode) && status->st_size >= (off_t)sizeof(Elf64_Ehdr);
 }
 
-static Elf *open_path(struct tk_elf_file *file, const char *path) {
+int tk_open_regular_file(const char *path, struct stat *status) {
     /* Tested before as well as after, since merely opening a device can have an effect. */
-    if (stat(path, &file->status) != 0 || !could_be_elf(&file->status))
-        return NULL;
-    file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (file->fd < 0)
-        return NULL;
-    file->fd = tk_raise_descriptor(file->fd);
-    if (fstat(file->fd, &file->status) != 0 || !could_be_elf(&file->status))
-        return NULL;
-    return tk_dw.elf_begin(file->fd, ELF_C_READ, NULL);
+    if (stat(path, status) != 0 || !could_be_elf(status))
+        return -1;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0 || (fstat(fd, status) == 0 && could_be_elf(status)))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+bool tk_is_unchanged(int fd, const struct stat *status) {
+    struct stat now;
+    return fstat(fd, &now) == 0 && now.st_dev == status->st_dev && now.st_ino == status->st_ino &&
+           now.st_size == status->st_size &&
+           memcmp(&now.st_mtim, &status->st_mtim, sizeof now.st_mtim) == 0;
+}
+
+static Elf *open_path(struct tk_elf_file *file, const char *path) {
+    file->fd = tk_raise_descriptor(tk_open_regular_file(path, &file->status));
+    file->path = file->fd < 0 ? NULL : realpath(path, NULL);
+    /* A deleted program can still be opened through /proc, but has no path. */
+    if (file->fd >= 0 && !file->path)
+        file->path = strdup(path);
+    return !file->path ? NULL : tk_dw.elf_begin(file->fd, ELF_C_READ, NULL);
 }
 
 static Elf *open_vdso(struct tk_elf_file *file) {
@@ -46,6 +60,7 @@ static void release(struct tk_elf_file *file) {
     if (file->fd >= 0)
         close(file->fd);
     free(file->memory);
+    free(file->path);
     *file = (struct tk_elf_file){0};
 }
 
@@ -72,12 +87,7 @@ void tk_elf_close(struct tk_elf_file *file) {
 }
 
 bool tk_elf_changed(const struct tk_elf_file *file) {
-    struct stat now;
-    if (!file->elf || file->memory)
-        return false;
-    return fstat(file->fd, &now) != 0 || now.st_ino != file->status.st_ino ||
-           now.st_size != file->status.st_size ||
-           memcmp(&now.st_mtim, &file->status.st_mtim, sizeof now.st_mtim) != 0;
+    return file->elf && !file->memory && !tk_is_unchanged(file->fd, &file->status);
 }
 
 static bool is_inside(const struct tk_elf_file *file, uint64_t offset, uint64_t size) {
@@ -110,7 +120,9 @@ bool tk_elf_read(const struct tk_elf_file *file, void *bytes, size_t size, uint6
 
 bool tk_elf_copy(const struct tk_elf_file *file, const Elf64_Shdr *section, struct tk_buffer *out) {
     out->count = 0;
-    uint8_t *room = section ? tk_buffer_room(out, section->sh_size) : NULL;
+    if (!section || !is_inside(file, section->sh_offset, section->sh_size))
+        return false;
+    uint8_t *room = tk_buffer_room(out, section->sh_size);
     if (!room || !tk_elf_read(file, room, section->sh_size, section->sh_offset))
         return false;
     out->count = section->sh_size;

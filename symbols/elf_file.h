@@ -13,6 +13,7 @@ enum { TK_MAX_BUILD_ID = 64 };
 /* A zeroed one is closed. */
 struct tk_elf_file {
     Elf *elf;
+    char *path;   /* absolute; NULL for the vDSO */
     int fd;       /* -1 for the vDSO */
     char *memory; /* a copy of the vDSO */
     struct stat status;
@@ -33,6 +34,11 @@ bool tk_elf_read(const struct tk_elf_file *file, void *bytes, size_t size, uint6
 /* Replaces `out` with a section's stored bytes and, past its count, a zero byte. It is left empty
  * on failure, or when `section` is NULL. */
 bool tk_elf_copy(const struct tk_elf_file *file, const Elf64_Shdr *section, struct tk_buffer *out);
+
+/* Opens a file that could be ELF, without blocking. -1 for any other. */
+int tk_open_regular_file(const char *path, struct stat *status);
+/* Whether a descriptor's file is the one that had this status, and has not been written to. */
+bool tk_is_unchanged(int fd, const struct stat *status);
 
 /* Writes a build id as hex: "" if it is too long. */
 void tk_build_id_text(const void *bytes, size_t size, char text[2 * TK_MAX_BUILD_ID + 1]);

@@ -2,7 +2,7 @@
 #ifndef TK_SYMBOLS_ENTRIES_H
 #define TK_SYMBOLS_ENTRIES_H
 
-#include "symbols/libdw.h"
+#include "symbols/pager.h"
 
 /* Bounds every walk down a tree of entries or along their references. */
 enum { TK_MAX_ENTRY_DEPTH = 256 };
@@ -20,17 +20,19 @@ static inline uint64_t tk_entry_number(Dwarf_Die *entry, unsigned name, uint64_t
 }
 
 /* NULL when it is missing. */
-static inline const char *tk_entry_text(Dwarf_Die *entry, unsigned name) {
+static inline const char *tk_entry_text(struct tk_pager *pager, Dwarf_Die *entry, unsigned name) {
     Dwarf_Attribute attribute;
-    return tk_dw.dwarf_formstring(tk_dw.dwarf_attr(entry, name, &attribute));
+    return tk_page_in_text(pager,
+                           tk_dw.dwarf_formstring(tk_dw.dwarf_attr(entry, name, &attribute)));
 }
 
 /* Replaces the entry with the one that an attribute refers to. False when there is none. */
-static inline bool tk_entry_follow(Dwarf_Die *entry, unsigned name) {
+static inline bool tk_entry_follow(struct tk_pager *pager, Dwarf_Die *entry, unsigned name) {
     Dwarf_Attribute attribute;
     Dwarf_Die target;
     if (!tk_dw.dwarf_formref_die(tk_dw.dwarf_attr(entry, name, &attribute), &target))
         return false;
+    tk_page_in_unit(pager, &target);
     *entry = target;
     return true;
 }

@@ -60,7 +60,7 @@ static const char *qualify(struct tk_function_names *names, Dwarf_Die *entry, co
         return name;
     const char *path = "", *unnamed = strncmp(name, "operator()", 10) ? "{unnamed}" : "{lambda}";
     for (int depth = 0; depth < TK_MAX_ENTRY_DEPTH && step_toward(names, &scope, entry); depth++) {
-        const char *part = tk_entry_text(&scope, DW_AT_name);
+        const char *part = tk_entry_text(names->pager, &scope, DW_AT_name);
         switch (tk_dw.dwarf_tag(&scope)) {
         case DW_TAG_subprogram:
             if (nesting < MAX_NESTED_FUNCTIONS)
@@ -81,9 +81,9 @@ static const char *qualify(struct tk_function_names *names, Dwarf_Die *entry, co
     return join(names, path, name);
 }
 
-static const char *linker_name_of(Dwarf_Die *entry) {
-    const char *name = tk_entry_text(entry, DW_AT_linkage_name);
-    return name ? name : tk_entry_text(entry, DW_AT_MIPS_linkage_name);
+static const char *linker_name_of(struct tk_function_names *names, Dwarf_Die *entry) {
+    const char *name = tk_entry_text(names->pager, entry, DW_AT_linkage_name);
+    return name ? name : tk_entry_text(names->pager, entry, DW_AT_MIPS_linkage_name);
 }
 
 static struct tk_function_name read_name(struct tk_function_names *names, Dwarf_Die entry,
@@ -91,11 +91,11 @@ static struct tk_function_name read_name(struct tk_function_names *names, Dwarf_
     const char *plain = NULL, *linker = NULL;
     uint32_t line = 0;
     for (int i = 0; i < MAX_REFERENCES; i++) {
-        linker = linker ? linker : linker_name_of(&entry);
-        plain = plain ? plain : tk_entry_text(&entry, DW_AT_name);
+        linker = linker ? linker : linker_name_of(names, &entry);
+        plain = plain ? plain : tk_entry_text(names->pager, &entry, DW_AT_name);
         line = line ? line : (uint32_t)tk_entry_number(&entry, DW_AT_decl_line, 0);
-        if (!tk_entry_follow(&entry, DW_AT_abstract_origin) &&
-            !tk_entry_follow(&entry, DW_AT_specification))
+        if (!tk_entry_follow(names->pager, &entry, DW_AT_abstract_origin) &&
+            !tk_entry_follow(names->pager, &entry, DW_AT_specification))
             break;
     }
     const char *text = linker ? tk_source_name(&names->arena, linker) : NULL;
@@ -122,7 +122,7 @@ static struct tk_function_name name_function(struct tk_function_names *names, Dw
 struct tk_function_name tk_function_name(struct tk_function_names *names, Dwarf_Die entry) {
     /* All the calls of one inlined function then share a place in the cache. */
     if (tk_dw.dwarf_tag(&entry) == DW_TAG_inlined_subroutine)
-        tk_entry_follow(&entry, DW_AT_abstract_origin);
+        tk_entry_follow(names->pager, &entry, DW_AT_abstract_origin);
     return name_function(names, entry, 0);
 }
 

@@ -13,8 +13,9 @@ struct tk_function_name {
     bool demangled; /* otherwise it has its scopes but no parameters */
 };
 
-/* A cache. A zeroed one is empty. */
+/* A cache. Set `pager` and zero the rest. */
 struct tk_function_names {
+    struct tk_pager *pager;
     struct tk_map names;         /* an entry's address to its struct tk_function_name */
     struct tk_map scope_indexes; /* an entry's address to its place in `scopes`, from 1 */
     TK_ARRAY(struct tk_address_ranges) scopes; /* where the children that have children lie */

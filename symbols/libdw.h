@@ -68,7 +68,7 @@ extern struct tk_libdw {
 bool tk_libdw_load(void);
 
 /* libdw's own answer to a failed allocation is to end the process. This one jumps to the place that
- * the thread has set. */
+ * the thread has set, and so gives up on a module's DWARF. */
 extern __thread jmp_buf *tk_libdw_landing;
 void tk_libdw_escape(void) __attribute__((noreturn));
 

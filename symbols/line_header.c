@@ -1,14 +1,19 @@
 #include "symbols/line_header.h"
 
+enum { LONGEST_LENGTH = 12 };
+
 struct reader {
     struct tk_cursor bytes;
     size_t offset_size;
     const struct tk_sections *sections;
+    struct tk_pager *pager;
 };
 
 static const char *get_shared_string(struct reader *reader, enum tk_debug_section section) {
     struct tk_cursor text = tk_bytes_from(reader->sections->bytes[section],
                                           tk_get_fixed(&reader->bytes, reader->offset_size));
+    if (!text.failed)
+        tk_page_in_text(reader->pager, (const char *)text.at);
     return tk_get_string(&text);
 }
 
@@ -76,11 +81,12 @@ static bool read_plain(struct tk_cursor *bytes, struct tk_line_header *header, c
 }
 
 bool tk_line_header_read(struct tk_line_header *header, const struct tk_sections *sections,
-                         uint64_t offset, const char *folder) {
+                         struct tk_pager *pager, uint64_t offset, const char *folder) {
     struct tk_cursor section = tk_bytes_from(sections->bytes[TK_DEBUG_LINE], offset);
-    uint64_t size = tk_get_fixed(&section, 4);
-    struct reader reader = {.offset_size = size == UINT32_MAX ? 8 : 4, .sections = sections};
-    header->program = tk_get_bytes(&section, size == UINT32_MAX ? tk_get_fixed(&section, 8) : size);
+    struct reader reader = {.sections = sections, .pager = pager};
+    tk_page_in(pager, section.at, LONGEST_LENGTH);
+    header->program = tk_get_unit(&section, &reader.offset_size);
+    tk_page_in(pager, header->program.at, tk_cursor_left(&header->program));
     uint64_t version = tk_get_fixed(&header->program, 2);
     if (version >= 5)
         tk_get_bytes(&header->program, 2); /* the sizes of addresses and segment selectors */

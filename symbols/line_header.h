@@ -26,7 +26,7 @@ struct tk_line_header {
 
 /* `folder` is where the unit was compiled. The caller frees the header in any case. */
 bool tk_line_header_read(struct tk_line_header *header, const struct tk_sections *sections,
-                         uint64_t offset, const char *folder);
+                         struct tk_pager *pager, uint64_t offset, const char *folder);
 void tk_line_header_free(struct tk_line_header *header);
 
 #endif

@@ -83,9 +83,9 @@ static const uint8_t *index_sequence(struct tk_lines *lines, const uint8_t *star
     return last == END_OF_SEQUENCE ? row.next : NULL;
 }
 
-void tk_lines_load(struct tk_lines *lines, const struct tk_sections *sections, uint64_t offset,
-                   const char *folder) {
-    if (!tk_line_header_read(&lines->header, sections, offset, folder))
+void tk_lines_load(struct tk_lines *lines, const struct tk_sections *sections,
+                   struct tk_pager *pager, uint64_t offset, const char *folder) {
+    if (!tk_line_header_read(&lines->header, sections, pager, offset, folder))
         return;
     for (const uint8_t *start = lines->header.program.at; start;)
         start = index_sequence(lines, start);

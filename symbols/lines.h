@@ -25,8 +25,8 @@ struct tk_lines {
 };
 
 /* `offset` is into .debug_line, and `folder` is where the unit was compiled. */
-void tk_lines_load(struct tk_lines *lines, const struct tk_sections *sections, uint64_t offset,
-                   const char *folder);
+void tk_lines_load(struct tk_lines *lines, const struct tk_sections *sections,
+                   struct tk_pager *pager, uint64_t offset, const char *folder);
 bool tk_lines_find(struct tk_lines *lines, uint64_t address, const char **file, uint32_t *line);
 /* The path of the file that has this number: "" when there is none. */
 const char *tk_lines_file(struct tk_lines *lines, uint64_t number);

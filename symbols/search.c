@@ -96,9 +96,9 @@ static bool try_debug_files(struct search *search, const char *folder, const cha
            try_roots(search, folder, link);
 }
 
-bool tk_find_debug_file(struct tk_elf_file *found, char *found_path,
-                        const struct tk_elf_file *module, const char *path, const char *build_id) {
-    struct search search = {found, found_path, build_id, ".debug_info", 0};
+bool tk_find_debug_file(struct tk_elf_file *found, const struct tk_elf_file *module,
+                        const char *path, const char *build_id) {
+    struct search search = {found, NULL, build_id, ".debug_info", 0};
     const char *link =
         module->elf ? tk_dw.dwelf_elf_gnu_debuglink(module->elf, &search.checksum) : NULL;
     if (!link && !*build_id)
@@ -108,18 +108,19 @@ bool tk_find_debug_file(struct tk_elf_file *found, char *found_path,
         snprintf(usual_link, sizeof usual_link, "%s.debug", basename(path));
         link = usual_link;
     }
-    char *folder = folder_of(path);
+    search.path = malloc(PATH_MAX);
+    char *folder = search.path ? folder_of(path) : NULL;
     bool success = folder && try_debug_files(&search, folder, link);
     if (folder && !success && !tk_elf_section(module, ".symtab")) {
         search.section = ".symtab";
         success = try_debug_files(&search, folder, link);
     }
+    free(search.path);
     free(folder);
     return success;
 }
 
-bool tk_find_shared_debug_file(struct tk_elf_file *found, const struct tk_elf_file *debug,
-                               const char *debug_path) {
+bool tk_find_shared_debug_file(struct tk_elf_file *found, const struct tk_elf_file *debug) {
     struct tk_buffer link = {0};
     tk_elf_copy(debug, tk_elf_section(debug, ".gnu_debugaltlink"), &link);
     struct tk_cursor cursor = tk_cursor_over(link.items, link.count);
@@ -128,9 +129,9 @@ bool tk_find_shared_debug_file(struct tk_elf_file *found, const struct tk_elf_fi
     tk_build_id_text(cursor.at, tk_cursor_left(&cursor), build_id);
 
     bool success = false;
-    if (!cursor.failed && *build_id) {
+    if (!cursor.failed && *build_id && debug->path) {
         struct search search = {found, malloc(PATH_MAX), build_id, NULL, 0};
-        char *folder = folder_of(debug_path);
+        char *folder = folder_of(debug->path);
         success = search.path && folder &&
                   (try_path(&search, "%s/%s", *name == '/' ? "" : folder, name) ||
                    try_roots(&search, ".dwz", basename(name)));

@@ -7,12 +7,10 @@
 
 /* The module itself. */
 bool tk_find_module(struct tk_elf_file *found, const char *path, const char *build_id);
-/* Its separate debug file, by build id or debug link. `module` may be closed. `found_path` has room
- * for PATH_MAX bytes. */
-bool tk_find_debug_file(struct tk_elf_file *found, char *found_path,
-                        const struct tk_elf_file *module, const char *path, const char *build_id);
+/* Its separate debug file, by build id or debug link. `module` may be closed. */
+bool tk_find_debug_file(struct tk_elf_file *found, const struct tk_elf_file *module,
+                        const char *path, const char *build_id);
 /* The file into which dwz moved what several debug files share. */
-bool tk_find_shared_debug_file(struct tk_elf_file *found, const struct tk_elf_file *debug,
-                               const char *debug_path);
+bool tk_find_shared_debug_file(struct tk_elf_file *found, const struct tk_elf_file *debug);
 
 #endif

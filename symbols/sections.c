@@ -21,12 +21,13 @@ static struct tk_mapping map_file(int fd, size_t size, uint64_t offset) {
 }
 
 /* Memory that goes back to the system when it is freed, and stays out of the host's core dump. */
-static struct tk_mapping allocate(size_t size) {
-    void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+static struct tk_mapping allocate(size_t size, int advice) {
+    void *address = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (address == MAP_FAILED)
         return (struct tk_mapping){0};
     madvise(address, size, MADV_DONTDUMP);
-    madvise(address, size, MADV_HUGEPAGE);
+    madvise(address, size, advice);
     return (struct tk_mapping){address, size};
 }
 
@@ -37,7 +38,7 @@ static void release(struct tk_mapping *mapping) {
 }
 
 static struct tk_mapping copy(const struct tk_elf_file *file, const Elf64_Shdr *header) {
-    struct tk_mapping bytes = allocate(header->sh_size);
+    struct tk_mapping bytes = allocate(header->sh_size, MADV_HUGEPAGE);
     if (bytes.address && !tk_elf_read(file, bytes.address, bytes.size, header->sh_offset))
         release(&bytes);
     return bytes;
@@ -57,7 +58,7 @@ static void inflate_section(struct tk_mapping *section) {
     const Elf64_Chdr *header = section->address;
     if (header && section->size > sizeof *header &&
         header->ch_size / MAX_COMPRESSION_RATIO <= section->size)
-        out = allocate(header->ch_size);
+        out = allocate(header->ch_size, MADV_HUGEPAGE);
     if (out.address) {
         size_t size = section->size - sizeof *header;
         bool done = header->ch_type == COMPRESS_ZSTD
@@ -77,31 +78,46 @@ static bool is_this_program(const struct tk_elf_file *file) {
            program.st_ino == file->status.st_ino;
 }
 
-bool tk_sections_load(struct tk_sections *sections, const struct tk_elf_file *file, bool split) {
-    bool may_map = is_this_program(file);
+static struct tk_mapping leave_to_pager(struct tk_pager *pager, const struct tk_elf_file *file,
+                                        const Elf64_Shdr *header) {
+    struct tk_mapping bytes = allocate(header->sh_size, MADV_NOHUGEPAGE);
+    if (bytes.address && !tk_pager_add(pager, bytes.address, file, header))
+        release(&bytes);
+    return bytes;
+}
+
+static bool load_section(struct tk_sections *sections, enum tk_debug_section section,
+                         const struct tk_elf_file *file, const Elf64_Shdr *header,
+                         struct tk_pager *pager) {
+    struct tk_mapping *owned = &sections->owned[section];
+    bool may_page = section == TK_DEBUG_INFO || section == TK_DEBUG_STR || section == TK_DEBUG_LINE;
+    size_t lead = 0;
+    if (header->sh_flags & SHF_COMPRESSED) {
+        *owned = copy(file, header);
+        inflate_section(owned);
+    } else if (is_this_program(file)) {
+        lead = header->sh_offset % (size_t)getpagesize();
+        *owned = map_file(file->fd, lead + header->sh_size, header->sh_offset - lead);
+    } else if (pager && may_page && file->path && header->sh_size >= tk_paged_section_size) {
+        *owned = leave_to_pager(pager, file, header);
+    } else {
+        *owned = copy(file, header);
+    }
+    if (owned->address)
+        sections->bytes[section] =
+            tk_cursor_over((char *)owned->address + lead, owned->size - lead);
+    return owned->address;
+}
+
+bool tk_sections_load(struct tk_sections *sections, const struct tk_elf_file *file, bool split,
+                      struct tk_pager *pager) {
     sections->split = split;
     for (int i = 0; i < TK_DEBUG_SECTIONS; i++) {
         char name[NAME_SIZE];
         write_name(name, i, split);
         const Elf64_Shdr *header = tk_elf_section(file, name);
-        if (!header || !header->sh_size)
-            continue;
-        struct tk_mapping *owned = &sections->owned[i];
-        size_t lead = 0;
-        if (header->sh_flags & SHF_COMPRESSED) {
-            *owned = copy(file, header);
-            inflate_section(owned);
-        } else if (may_map) {
-            lead = header->sh_offset % (size_t)getpagesize();
-            *owned = map_file(file->fd, lead + header->sh_size, header->sh_offset - lead);
-        } else {
-            *owned = copy(file, header);
-        }
-        if (!owned->address) {
-            tk_sections_free(sections);
+        if (header && header->sh_size && !load_section(sections, i, file, header, pager))
             return false;
-        }
-        sections->bytes[i] = tk_cursor_over((char *)owned->address + lead, owned->size - lead);
     }
     return true;
 }

@@ -5,7 +5,7 @@
 #ifndef TK_SYMBOLS_SECTIONS_H
 #define TK_SYMBOLS_SECTIONS_H
 
-#include "symbols/elf_file.h"
+#include "symbols/pager.h"
 
 enum tk_debug_section {
     TK_DEBUG_INFO,
@@ -34,8 +34,10 @@ struct tk_sections {
     Dwarf *dwarf;
 };
 
-/* Takes the sections, inflated, in a form that later changes to the file cannot reach. */
-bool tk_sections_load(struct tk_sections *sections, const struct tk_elf_file *file, bool split);
+/* Takes the sections, inflated, in a form that later changes to the file cannot reach. The largest
+ * are left to the pager, unless that is NULL. Free them also after a failure. */
+bool tk_sections_load(struct tk_sections *sections, const struct tk_elf_file *file, bool split,
+                      struct tk_pager *pager);
 /* Sets `dwarf`. When libdw runs out of memory it calls tk_libdw_escape. */
 bool tk_sections_begin(struct tk_sections *sections);
 void tk_sections_free(struct tk_sections *sections);
@@ -55,6 +57,15 @@ static inline uint64_t tk_get_fixed(struct tk_cursor *cursor, size_t size) {
     struct tk_cursor bytes = tk_get_bytes(cursor, size);
     memcpy(&value, bytes.at, TK_MIN(tk_cursor_left(&bytes), sizeof value));
     return value;
+}
+
+/* The contents of a unit, which begins with its length. Sets `*offset_size`, unless NULL, to the
+ * size of the offsets in it. */
+static inline struct tk_cursor tk_get_unit(struct tk_cursor *cursor, size_t *offset_size) {
+    uint64_t size = tk_get_fixed(cursor, 4);
+    if (offset_size)
+        *offset_size = size == UINT32_MAX ? 8 : 4;
+    return tk_get_bytes(cursor, size == UINT32_MAX ? tk_get_fixed(cursor, 8) : size);
 }
 
 #endif

@@ -10,7 +10,8 @@ void tk_split_source_load(struct tk_split_source *source, const char *module_pat
     source->module_path = strdup(module_path);
     if (path && tk_elf_open(&file, path, "")) {
         if (!tk_elf_copy(&file, tk_elf_section(&file, ".debug_cu_index"), &source->package_index) ||
-            !tk_sections_load(&source->package, &file, true) || tk_elf_changed(&file))
+            !tk_sections_load(&source->package, &file, true, source->pager) ||
+            tk_elf_changed(&file))
             source->package_index.count = 0;
         tk_elf_close(&file);
     }
@@ -92,6 +93,7 @@ static bool borrow_from_package(const struct tk_split_source *source, uint64_t i
         struct tk_cursor rest =
             tk_bytes_from(source->package.bytes[section], element(index.offsets, place, 4));
         split->bytes[section] = tk_get_bytes(&rest, element(index.sizes, place, 4));
+        tk_page_in(source->pager, split->bytes[section].at, tk_cursor_left(&split->bytes[section]));
     }
     split->bytes[TK_DEBUG_STR] = source->package.bytes[TK_DEBUG_STR];
     split->split = true;
@@ -102,7 +104,7 @@ static bool load_file(const char *path, struct tk_sections *split) {
     struct tk_elf_file file;
     if (!path || !tk_elf_open(&file, path, ""))
         return false;
-    bool loaded = tk_sections_load(split, &file, true) && !tk_elf_changed(&file);
+    bool loaded = tk_sections_load(split, &file, true, NULL) && !tk_elf_changed(&file);
     tk_elf_close(&file);
     return loaded;
 }
@@ -135,11 +137,11 @@ bool tk_split_open(const struct tk_split_source *source, const struct tk_section
                    Dwarf_Die *skeleton, struct tk_sections *split, Dwarf_Die *unit) {
     if (borrow_from_package(source, unit_id(skeleton), split))
         return begin_unit(module, skeleton, split, unit);
-    const char *name = tk_entry_text(skeleton, DW_AT_dwo_name);
-    name = name ? name : tk_entry_text(skeleton, DW_AT_GNU_dwo_name);
+    const char *name = tk_entry_text(source->pager, skeleton, DW_AT_dwo_name);
+    name = name ? name : tk_entry_text(source->pager, skeleton, DW_AT_GNU_dwo_name);
     if (!name)
         return false;
-    const char *folder = tk_entry_text(skeleton, DW_AT_comp_dir);
+    const char *folder = tk_entry_text(source->pager, skeleton, DW_AT_comp_dir);
     const char *module_path = source->module_path ? source->module_path : "";
     int module_folder = (int)(basename(module_path) - module_path);
     struct tk_arena scratch = {0};

@@ -4,8 +4,9 @@
 
 #include "symbols/sections.h"
 
-/* Where a module's split units are. A zeroed one has nowhere to look but the recorded paths. */
+/* Where a module's split units are. Set `pager` and zero the rest. */
 struct tk_split_source {
+    struct tk_pager *pager;
     struct tk_sections package;
     struct tk_buffer package_index;
     char *module_path;

@@ -7,7 +7,6 @@
 #include "symbols/search.h"
 
 #include <inttypes.h>
-#include <limits.h>
 
 struct tk_symbolizer {
     struct tk_debug_info debug;
@@ -29,15 +28,14 @@ static bool is_build_id(const char *text) {
 static bool load(struct tk_symbolizer *symbolizer, const struct tk_elf_file *module,
                  const char *path, const char *build_id) {
     struct tk_elf_file separate = {0};
-    char *separate_path = tk_arena_alloc(&symbolizer->arena, PATH_MAX);
     symbolizer->file_name = tk_arena_format(&symbolizer->arena, "%s", basename(path));
-    if (!separate_path || !symbolizer->file_name)
+    if (!symbolizer->file_name)
         return false;
     if (!tk_elf_section(module, ".debug_info") &&
-        tk_find_debug_file(&separate, separate_path, module, path, build_id))
-        tk_debug_info_load(&symbolizer->debug, &separate, separate_path, path);
+        tk_find_debug_file(&separate, module, path, build_id))
+        tk_debug_info_load(&symbolizer->debug, &separate, path);
     else
-        tk_debug_info_load(&symbolizer->debug, module, path, path);
+        tk_debug_info_load(&symbolizer->debug, module, path);
 
     if (!tk_symtab_load(&symbolizer->symbols, module, ".symtab") &&
         !tk_symtab_load(&symbolizer->symbols, &separate, ".symtab"))

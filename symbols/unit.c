@@ -3,9 +3,10 @@
 void tk_unit_open(struct tk_unit *unit, Dwarf_Die top, const struct tk_sections *sections,
                   const struct tk_split_source *split_source) {
     unit->top = top;
-    const char *folder = tk_entry_text(&top, DW_AT_comp_dir);
-    tk_lines_load(&unit->lines, sections, tk_entry_number(&top, DW_AT_stmt_list, UINT64_MAX),
-                  folder ? folder : "");
+    tk_page_in_unit(split_source->pager, &top);
+    const char *folder = tk_entry_text(split_source->pager, &top, DW_AT_comp_dir);
+    tk_lines_load(&unit->lines, sections, split_source->pager,
+                  tk_entry_number(&top, DW_AT_stmt_list, UINT64_MAX), folder ? folder : "");
     uint8_t type = 0;
     tk_dw.dwarf_cu_info(top.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
     if (type != DW_UT_skeleton || !(unit->split = calloc(1, sizeof *unit->split)))
