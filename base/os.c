@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,6 +17,21 @@ uint64_t tk_monotonic_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t tk_random(void) {
+    uint64_t number = 0;
+    syscall(SYS_getrandom, &number, sizeof number, GRND_NONBLOCK);
+    return (number ^ tk_monotonic_ns() ^ (uint64_t)getpid() << 40) | 1;
+}
+
+void *tk_map_pages(size_t size) {
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    madvise(pages, size, MADV_NOHUGEPAGE);
+    return pages;
 }
 
 bool tk_spawn(pthread_t *thread, void *(*run)(void *), void *argument) {

@@ -7,8 +7,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* For values that threads share, where nothing else depends on the order. */
+#define TK_LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define TK_STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELAXED)
+
 /* CLOCK_MONOTONIC. Safe in a signal handler. */
 uint64_t tk_monotonic_ns(void);
+
+/* An unpredictable number that is not 0. It never blocks. */
+uint64_t tk_random(void);
+
+/* Zeroed pages that cost nothing until they are touched, without malloc. NULL on failure. */
+void *tk_map_pages(size_t size);
 
 /* Starts a thread with every signal blocked. False, with errno set, on failure. */
 bool tk_spawn(pthread_t *thread, void *(*run)(void *), void *argument);

@@ -54,12 +54,20 @@ bool tk_decode_site(const struct tk_record *record, struct tk_site *site) {
     return !strings.failed && is_id(fields[0], TK_MAX_SITES);
 }
 
+struct tk_record tk_thread_record(const struct tk_thread_info *thread,
+                                  uint64_t fields[TK_THREAD_FIELDS]) {
+    const uint64_t values[TK_THREAD_FIELDS] = {thread->id, thread->tid, thread->begin, thread->end,
+                                               thread->revision};
+    return (struct tk_record){.kind = TK_RECORD_THREAD,
+                              .field_count = TK_THREAD_FIELDS,
+                              .fields = memcpy(fields, values, sizeof values),
+                              .text = thread->name,
+                              .text_size = (uint32_t)strlen(thread->name) + 1};
+}
+
 const struct tk_record *tk_encode_thread(struct tk_definition *out,
                                          const struct tk_thread_info *thread) {
-    start(out, (struct tk_record){.kind = TK_RECORD_THREAD,
-                                  TK_FIELDS(thread->id, thread->tid, thread->begin, thread->end,
-                                            thread->revision)});
-    add_string(out, thread->name, LONGEST_STRING);
+    out->record = tk_thread_record(thread, out->fields);
     return &out->record;
 }
 

@@ -91,6 +91,11 @@ const struct tk_record *tk_encode_property(struct tk_definition *out, const char
 const struct tk_record *tk_encode_frame_history(struct tk_definition *out,
                                                 const struct tk_frame_history *history);
 
+/* The same without a tk_definition, for a small stack. It borrows the name. */
+enum { TK_THREAD_FIELDS = 5 };
+struct tk_record tk_thread_record(const struct tk_thread_info *thread,
+                                  uint64_t fields[TK_THREAD_FIELDS]);
+
 /* Strings point into the record's text. False when the record is malformed. */
 bool tk_decode_site(const struct tk_record *record, struct tk_site *site);
 bool tk_decode_thread(const struct tk_record *record, struct tk_thread_info *thread);

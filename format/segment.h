@@ -9,10 +9,10 @@
 #include "format/packer.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #define TK_SEGMENT_FOLDER "/dev/shm"
 #define TK_SEGMENT_PREFIX "tracekit-"
-#define TK_SEGMENT_PATH_FORMAT TK_SEGMENT_FOLDER "/" TK_SEGMENT_PREFIX "%016" PRIx64
 #define TK_SEGMENT_MAGIC UINT64_C(0x316765736b74) /* "tkseg1" */
 
 /* The table says who writes to each block. */
@@ -50,6 +50,14 @@ _Static_assert(sizeof(struct tk_segment_header) <= TK_SEGMENT_TABLE &&
                    TK_SEGMENT_TABLE + TK_MAX_BLOCKS * sizeof(struct tk_block_entry) <=
                        TK_SEGMENT_CHECKPOINTS,
                "parts overlap");
+
+enum { TK_SEGMENT_PATH_SIZE = 64 };
+
+static inline const char *tk_segment_path(char path[TK_SEGMENT_PATH_SIZE], uint64_t segment) {
+    snprintf(path, TK_SEGMENT_PATH_SIZE, TK_SEGMENT_FOLDER "/" TK_SEGMENT_PREFIX "%016" PRIx64,
+             segment);
+    return path;
+}
 
 static inline uint64_t tk_checkpoint_offset(uint64_t number) {
     return TK_SEGMENT_CHECKPOINTS + number % 2 * TK_CHECKPOINT_SIZE;

@@ -7,6 +7,7 @@
 #define TK_RUNTIME_EMIT_H
 
 #include "format/definitions.h"
+#include "format/events.h"
 
 #include <pthread.h>
 #include <tracekit/inline.h>
@@ -16,11 +17,25 @@ static inline bool tk_recording(void) {
     return tracekit_gate_() & 2;
 }
 
-/* Adds a record to the calling thread's buffer, paused or not; does nothing when stopped. It takes
- * no lock and allocates nothing, except at a thread's first event or when the pool must grow. Text
+void tk_emit_slowly(const struct tk_record *fitted);
+
+/* Adds a record to the calling thread's buffer, paused or not; does nothing when stopped. It never
+ * calls malloc, and takes no lock except at a thread's first event or when the pool must grow. Text
  * and stack are cut to their limits. Once it returns, the record survives the death of the process.
  */
-void tk_emit(const struct tk_record *record);
+__attribute__((always_inline)) static inline void tk_emit(const struct tk_record *record) {
+    const struct tk_record fitted = tk_event_fit(record);
+    size_t words = tk_event_words(&fitted);
+    tracekit_lane *lane = tracekit_lane_();
+    uint64_t *at = lane->cursor;
+    if (TRACEKIT_LIKELY_((uintptr_t)at + words * sizeof *at <= (uintptr_t)lane->limit)) {
+        tk_event_write(at, tracekit_ticks_(), &fitted);
+        lane->cursor = at + words;
+    } else {
+        const struct tk_record copy = fitted; /* so that the fast path builds nothing in memory */
+        tk_emit_slowly(&copy);
+    }
+}
 
 /* As tk_emit, for a definition that this and every later recording needs, a forked child's too. It
  * works while stopped. An identical one is kept once. */
@@ -32,6 +47,24 @@ void tk_set_property(const char *key, const char *value);
 /* The id of a site with this name and no place, for names made at run time; 0 if there can be none.
  */
 uint32_t tk_name_id(const char *name);
+
+/* A site's name, which lasts as long as the process. */
+const char *tk_site_name_of(uint32_t id);
+
+/* A pointer that all copies share, for the allocation tracker's state. */
+void **tk_memory_slot(void);
+
+/* The fiber that the calling thread is running, if any. */
+bool tk_current_fiber(uint64_t *id);
+
+/* A reading of the clock that stamps events, and how to turn a recent one into CLOCK_MONOTONIC
+ * time. */
+uint64_t tk_ticks(void);
+struct tk_tick_scale {
+    uint64_t ticks, ns;
+    double ns_per_tick;
+};
+struct tk_tick_scale tk_tick_scale(void);
 
 /* A number that nothing else in this process has been given, from 1. */
 uint64_t tk_unique_id(void);
@@ -47,7 +80,7 @@ uint32_t tk_recording_number(void);
 void tk_emit_with_stack(struct tk_record *record, const void *return_address);
 
 /* True on tracekit's own threads, and while a host's thread is inside one of tracekit's slow paths.
- * Hooks on malloc or pthread_create pass such calls straight on; tk_emit ignores them. */
+ * Hooks on malloc or pthread_create pass such calls straight on. */
 bool tk_is_busy(void);
 /* Marks the calling thread so; calls nest. */
 void tk_busy_begin(void);
@@ -56,8 +89,5 @@ void tk_busy_end(void);
 /* Starts one of tracekit's own threads: named, busy for life, with every signal blocked. It is
  * never sampled and has no place in the profile, but it may call tk_emit. */
 bool tk_spawn_own(pthread_t *thread, const char *name, void (*run)(void *), void *argument);
-
-/* The absolute path of the profile that is being written. False when there is none. */
-bool tk_output_path(char *path, size_t capacity);
 
 #endif

@@ -144,6 +144,17 @@ static bool is_being_written(int fd) {
     return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
+bool tk_store_is_running(const char *path, struct tk_file_header *header) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (!tk_read_at(fd, header, sizeof *header, 0) ||
+        tk_file_header_check(header, path, NULL) != TK_FILE_INTACT)
+        *header = (struct tk_file_header){0};
+    bool running = is_being_written(fd) || tk_tail_is_alive(header);
+    if (fd >= 0)
+        close(fd);
+    return running;
+}
+
 bool tk_store_refresh(struct tk_store *store, tracekit_error *error) {
     struct tk_store_source *source = store->source;
     if (source->ending)

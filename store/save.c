@@ -114,8 +114,8 @@ bool tk_store_fold(struct tk_store *store, tracekit_error *error) {
     struct tk_store_source *source = store->source;
     struct output output = {open(source->file.path, O_WRONLY | O_CLOEXEC), source->scanned};
     struct stat status;
-    char segment[64];
-    snprintf(segment, sizeof segment, TK_SEGMENT_PATH_FORMAT, store->header.segment);
+    char segment[TK_SEGMENT_PATH_SIZE];
+    tk_segment_path(segment, store->header.segment);
     bool folded = output.fd >= 0 &&
                   fcntl(output.fd, F_OFD_SETLKW, &(struct flock){.l_type = F_WRLCK}) == 0 &&
                   fstat(output.fd, &status) == 0 && is_own_file(store, &status);

@@ -28,6 +28,7 @@ struct tk_store_source {
     struct tk_map symbolizers; /* by module */
 };
 
+bool tk_tail_is_alive(const struct tk_file_header *header);
 /* Replaces the tail with what the profile's segment holds now. */
 void tk_tail_read(const struct tk_file_header *header, struct tk_tail *tail);
 

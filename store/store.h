@@ -74,6 +74,9 @@ const struct tk_symbol *tk_store_symbol(struct tk_store *store, uint64_t frame, 
  * folds a dead process's buffers into the file and removes their shared memory. */
 bool tk_store_save(struct tk_store *store, const char *path, tracekit_error *error);
 
+/* Whether some process is writing this file. `header` gets the file's, or zeros. */
+bool tk_store_is_running(const char *path, struct tk_file_header *header);
+
 /* Folds the buffers of this user's dead processes into their profiles, and removes them. */
 void tk_store_sweep(void);
 

@@ -5,7 +5,6 @@
 #include "store/source.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -98,27 +97,46 @@ static void pack_copy(const struct tk_file_header *file, struct copy *copy, stru
     tail->found = !packer->failed && !tail->chunks.failed;
 }
 
+/* Returns the profile's segment, or -1. A living process's may have moved on to another recording.
+ */
+static int open_segment(const struct tk_file_header *header, bool *alive) {
+    char path[TK_SEGMENT_PATH_SIZE];
+    uint64_t recording = 0;
+    int fd = header->segment ? open(tk_segment_path(path, header->segment),
+                                    O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
+                             : -1;
+    *alive = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 &&
+             tk_read_at(fd, &recording, sizeof recording,
+                        offsetof(struct tk_segment_header, recording)) &&
+             recording == header->recording;
+    return fd;
+}
+
+bool tk_tail_is_alive(const struct tk_file_header *header) {
+    bool alive;
+    int fd = open_segment(header, &alive);
+    if (fd >= 0)
+        close(fd);
+    return alive;
+}
+
 void tk_tail_read(const struct tk_file_header *header, struct tk_tail *tail) {
-    char path[64];
-    snprintf(path, sizeof path, TK_SEGMENT_PATH_FORMAT, header->segment);
     tail->chunks.count = 0;
-    tail->found = tail->alive = false;
-    int fd = header->segment ? open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
+    tail->found = false;
+    int fd = open_segment(header, &tail->alive);
     if (fd < 0)
         return;
-    bool locked = flock(fd, LOCK_SH | LOCK_NB) != 0;
     struct copy *copy = calloc(1, sizeof *copy);
-    for (int attempt = 0; copy && attempt < (locked ? ATTEMPTS : 1) && !tail->found; attempt++) {
-        bool copied = copy_segment(fd, header, copy);
-        tail->alive = locked && copy->header.recording == header->recording;
-        if (copied)
+    for (int attempt = 0; copy && attempt < (tail->alive ? ATTEMPTS : 1) && !tail->found;
+         attempt++) {
+        if (copy_segment(fd, header, copy))
             pack_copy(header, copy, tail);
         tk_packer_free(&copy->packer);
         tk_array_free(&copy->bytes);
         tk_arena_free(&copy->blocks);
+        if (!tail->found)
+            tail->chunks.count = 0;
     }
-    if (!tail->found)
-        tail->chunks.count = 0;
     free(copy);
     close(fd);
 }

@@ -30,6 +30,10 @@ typedef struct tracekit_options {
 
 #if TRACEKIT_ENABLED
 
+/* Reads the variables, once. The library does so as it loads; call this only to record even
+ * earlier. */
+TRACEKIT_API void tracekit_start_from_environment(void);
+
 /* Starts a recording; `options` may be NULL. It fails if one is running. */
 TRACEKIT_API bool tracekit_start(const tracekit_options *options, tracekit_error *error);
 /* Finishes the profile, as happens at exit. Another recording may follow. */
@@ -53,6 +57,7 @@ TRACEKIT_API void tracekit_set_log(void (*log)(const char *message));
 #else
 
 #define tracekit_start(options, error) (TRACEKIT_UNUSED_(options), tracekit_disabled_(error))
+#define tracekit_start_from_environment() ((void)0)
 #define tracekit_stop() ((void)0)
 #define tracekit_is_recording() tracekit_disabled_(TRACEKIT_NULL_)
 #define tracekit_pause() ((void)0)

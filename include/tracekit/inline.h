@@ -35,7 +35,7 @@ TRACEKIT_API uint64_t tracekit_gate;
 
 /* Each use of a macro has a slot: zero until first reached, then its id, 3 zero bits and its group.
  */
-typedef uint32_t tracekit_slot;
+typedef uint64_t tracekit_slot;
 
 /* Where the calling thread writes. */
 typedef struct tracekit_lane {
@@ -115,7 +115,7 @@ TRACEKIT_INLINE_ uint32_t tracekit_site_(uint64_t gate, tracekit_slot *slot, int
                                          const char *name, const char *function, const char *file,
                                          uint32_t line, const char *group, uint32_t color) {
     /* Acquire: pairs with the store that follows the site's definition. */
-    uint32_t site = literal ? __atomic_load_n(slot, __ATOMIC_ACQUIRE) : 0;
+    uint32_t site = literal ? TRACEKIT_CAST_(uint32_t, __atomic_load_n(slot, __ATOMIC_ACQUIRE)) : 0;
     if (!TRACEKIT_LIKELY_(tracekit_passes_(gate, site)) && !site) {
         const tracekit_place place = {slot, name, function, file, group, line, color, !literal};
         site = tracekit_register_site(&place);

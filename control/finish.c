@@ -1,0 +1,73 @@
+#include "control/finish.h"
+
+#include "base/log.h"
+#include "base/os.h"
+#include "control/environment.h"
+#include "runtime/clock.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+char *tk_profile_path(const char *asked, char **export_path) {
+    char *folder = asked && *asked == '/' ? NULL : getcwd(NULL, 0), *path;
+    *export_path = NULL;
+    if (asprintf(&path, "%s%s%s%s", folder ? folder : "", folder ? "/" : "",
+                 asked && *asked ? asked : program_invocation_short_name,
+                 asked && *asked ? "" : ".tracekit") < 0)
+        path = NULL;
+    free(folder);
+    return path;
+}
+
+static void set_number(const char *key, uint64_t value) {
+    char text[24];
+    snprintf(text, sizeof text, "%" PRIu64, value);
+    if (value)
+        tk_set_property(key, text);
+}
+
+void tk_describe_run(const tracekit_options *options, const char *how) {
+    char command[1024];
+    struct utsname system;
+    size_t length = tk_read_small_file("/proc/self/cmdline", command, sizeof command);
+    for (size_t i = 0; i + 1 < length; i++)
+        command[i] = command[i] ? command[i] : ' ';
+    tk_set_property("program", program_invocation_short_name);
+    tk_set_property("command", command);
+    tk_set_property("start", how);
+    tk_set_property("version", TRACEKIT_VERSION);
+    tk_set_property("event_clock", tk_ticks_are_ns ? "monotonic" : "counter");
+    if (uname(&system) == 0) {
+        tk_set_property("kernel", system.release);
+        tk_set_property("architecture", system.machine);
+    }
+    set_number("cpus", (uint64_t)sysconf(_SC_NPROCESSORS_ONLN));
+    set_number("ring_bytes", options->ring_bytes);
+    set_number("hitch_ns", options->hitch_ns);
+}
+
+/* The path as a shell would need it typed. The caller frees it. */
+static char *quote(const char *path) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@";
+    bool needed = path[strspn(path, plain)];
+    struct tk_buffer quoted = {0};
+    tk_put_bytes(&quoted, "'", needed);
+    for (; *path; path++)
+        tk_put_bytes(&quoted, *path == '\'' ? "'\\''" : path, *path == '\'' ? 4 : 1);
+    tk_put_string(&quoted, needed ? "'" : "");
+    if (quoted.failed)
+        tk_array_free(&quoted);
+    return (char *)quoted.items;
+}
+
+void tk_announce_profile(const char *path, const char *export_path) {
+    (void)export_path;
+    char *typed = tk_environment_switch("TRACEKIT_QUIET") ? NULL : quote(path);
+    if (typed)
+        tk_log("profile written; read it with: tracekit report %s", typed);
+    free(typed);
+}

@@ -1,0 +1,10 @@
+/* A scope's name from a compiler's __PRETTY_FUNCTION__. */
+#ifndef TK_RUNTIME_FUNCTION_NAME_H
+#define TK_RUNTIME_FUNCTION_NAME_H
+
+#include <stddef.h>
+
+/* "void ns::World<T>::step(float) const [with T = int]" gives "ns::World::step". */
+void tk_function_name(const char *signature, char *name, size_t capacity);
+
+#endif
