@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 static void (*redirection)(const char *message);
+static __thread void (*relay)(const char *message);
 
 bool tk_fail(tracekit_error *error, const char *format, ...) {
     va_list arguments;
@@ -42,7 +43,8 @@ void tk_log(const char *format, ...) {
         if ((unsigned char)*at < ' ' || *at == 0x7f)
             *at = '?';
 
-    void (*callback)(const char *) = __atomic_load_n(&redirection, __ATOMIC_ACQUIRE);
+    void (*callback)(const char *) =
+        relay ? relay : __atomic_load_n(&redirection, __ATOMIC_ACQUIRE);
     if (callback) {
         callback(message);
     } else {
@@ -55,4 +57,8 @@ void tk_log(const char *format, ...) {
 
 void tk_log_redirect(void (*callback)(const char *message)) {
     __atomic_store_n(&redirection, callback, __ATOMIC_RELEASE);
+}
+
+void tk_log_relay(void (*callback)(const char *message)) {
+    relay = callback;
 }

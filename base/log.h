@@ -13,5 +13,7 @@ bool tk_fail(tracekit_error *error, const char *format, ...) __attribute__((form
 void tk_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 void tk_log_redirect(void (*callback)(const char *message));
+/* The same for the calling thread alone. */
+void tk_log_relay(void (*callback)(const char *message));
 
 #endif

@@ -10,7 +10,6 @@
 #include "runtime/pool.h"
 #include "runtime/sites.h"
 #include "sampler/sampler.h"
-#include "store/store.h"
 
 #include <errno.h>
 #include <time.h>
@@ -30,8 +29,7 @@ static struct {
     pid_t owner;              /* the process that has recorded, if any has */
     tracekit_options options; /* its path is ours, and is the profile's */
     char *export_path;
-    pthread_t sweeper;
-    bool sweeping;
+
 } now;
 
 static __thread int saved_cancellation, saved_errno;
@@ -70,11 +68,6 @@ static void on_failure(void) {
     spawn_detached(stop_after_failure);
 }
 
-static void sweep(void *unused) {
-    (void)unused;
-    tk_store_sweep();
-}
-
 static bool start(enum tk_role role, const char *how, tracekit_error *error) {
     now.state = STOPPED;
     now.owner = getpid();
@@ -85,7 +78,7 @@ static bool start(enum tk_role role, const char *how, tracekit_error *error) {
     now.state = RUNNING;
     tk_describe_run(&now.options, how);
     tk_gate_set(now.paused ? TK_GATE_PAUSED : TK_GATE_OPEN);
-    now.sweeping = tk_spawn_own(&now.sweeper, "tracekit-sweep", sweep, NULL);
+
     tk_sampler_start(&now.options);
     now.sampler_on = true;
     if (now.paused)
@@ -166,8 +159,6 @@ void tk_recording_stop(void) {
         if (tk_collector_stop() && path)
             tk_announce_profile(path, now.export_path);
         free(path);
-        if (now.sweeping)
-            pthread_join(now.sweeper, NULL);
     }
     leave();
 }
@@ -249,7 +240,7 @@ static void after_fork_in_child(void) {
     bool inherits = now.state != STOPPED && tracekit_gate_() && !now.exiting;
     after_fork(true);
     now.state = inherits ? FORKED : STOPPED;
-    now.sampler_on = now.sweeping = false;
+    now.sampler_on = false;
     now.owner = 0;
     if (inherits) {
         tk_own_core.shared->start_on_demand = start_on_demand;

@@ -5,8 +5,11 @@
 #include "runtime/core.h"
 #include "runtime/pool.h"
 #include "runtime/sites.h"
+#include "runtime/steward.h"
+#include "store/store.h"
 
 #include <errno.h>
+#include <semaphore.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -20,7 +23,9 @@ enum { POOL_BLOCKS = (32 << 20) / TK_BLOCK_SIZE, CHUNK_BLOCKS = 128 };
 static struct tk_packer packer;
 
 static struct collector {
-    pthread_t thread;
+    pthread_t thread, sweeper;
+    sem_t settled;
+    bool has_own_descriptors, sweeping;
     struct tk_output output;
     const struct tk_source_hooks *hooks;
     void (*on_failure)(void);
@@ -63,12 +68,16 @@ static void *exit_process(void *unused) {
     exit(0);
 }
 
+static void start_exit(void) {
+    pthread_t thread;
+    tk_spawn(&thread, exit_process, NULL);
+}
+
 /* A process ends when its last thread does, and ours must not count. */
 static void exit_with_host(void) {
     static bool exiting;
-    pthread_t thread;
-    if (!exiting && tk_threads_host_has_gone())
-        exiting = tk_spawn(&thread, exit_process, NULL);
+    if (!exiting && (exiting = tk_threads_host_has_gone()))
+        tk_steward_run(start_exit);
 }
 
 static bool collect_until_stopped(tracekit_error *error) {
@@ -108,6 +117,8 @@ static void collect(void *unused) {
     struct tk_thread *self = tk_thread_self();
     if (self)
         self->lane.frees_blocks = true;
+    collector.has_own_descriptors = tk_leave_host_descriptors(collector.output.file.fd);
+    sem_post(&collector.settled);
     if (collect_until_stopped(&error))
         return;
     tk_gate_set(TK_GATE_CLOSED);
@@ -115,7 +126,30 @@ static void collect(void *unused) {
     tk_futex_signal(&collector.flushes_done);
     tk_log("%s. Recording has ended; what was written is kept.", error.message);
     if (!TK_LOAD(collector.stopping))
-        collector.on_failure();
+        tk_steward_run(collector.on_failure);
+}
+
+static void sweep(void *unused) {
+    (void)unused;
+    tk_leave_host_descriptors(-1);
+    tk_store_sweep();
+}
+
+static bool start_threads(void) {
+    int fd = collector.output.file.fd;
+    sem_init(&collector.settled, 0, 0);
+    if (!tk_steward_start())
+        return false;
+    if (!tk_spawn_own(&collector.thread, "tracekit", collect, NULL)) {
+        tk_steward_stop();
+        return false;
+    }
+    while (sem_wait(&collector.settled) != 0)
+        ;
+    if (collector.has_own_descriptors)
+        close(fd);
+    collector.sweeping = tk_spawn_own(&collector.sweeper, "tracekit-sweep", sweep, NULL);
+    return true;
 }
 
 /* Skips what threads wrote after the last recording ended, such as the ends of open scopes. */
@@ -187,7 +221,7 @@ bool tk_collector_start(const tracekit_options *options, enum tk_role role,
     struct tk_shared *shared = tk_own_core.shared;
     tk_threads_begin_recording(__atomic_add_fetch(&shared->recording_number, 1, __ATOMIC_RELEASE),
                                start.ns, hooks->thread_exit);
-    if (!tk_spawn_own(&collector.thread, "tracekit", collect, NULL)) {
+    if (!start_threads()) {
         tk_fail(error, "cannot start a thread: %s", strerror(errno));
         tk_pool_header()->recording = 0;
         unlink(collector.output.file.path);
@@ -217,6 +251,9 @@ bool tk_collector_stop(void) {
     __atomic_store_n(&collector.stopping, true, __ATOMIC_RELEASE);
     tk_futex_signal(&tk_collector_bell);
     pthread_join(collector.thread, NULL);
+    if (collector.sweeping)
+        pthread_join(collector.sweeper, NULL);
+    tk_steward_stop();
     tk_pool_header()->recording = 0;
     tk_output_close(&collector.output);
     return !collector.failed;
@@ -228,4 +265,5 @@ void tk_collector_forget(void) {
     collector = (struct collector){0};
     memset(&packer, 0, sizeof packer);
     tk_pool_forget();
+    tk_steward_forget();
 }

@@ -10,8 +10,8 @@
 
 enum { TK_MIN_RING_BYTES = 256 << 10 };
 
-/* Leaves the gate paused. `on_failure` runs on the collector if it can write no more, having said
- * why. */
+/* Leaves the gate paused. `on_failure` runs on the steward if the collector can write no more,
+ * having said why. */
 bool tk_collector_start(const tracekit_options *options, enum tk_role role,
                         const struct tk_source_hooks *hooks, void (*on_failure)(void),
                         tracekit_error *error);

@@ -68,7 +68,7 @@ static const char *read_name(const char *at, struct name *name) {
     return at;
 }
 
-void tk_function_name(const char *signature, char *text, size_t capacity) {
+void tk_name_from_signature(const char *signature, char *text, size_t capacity) {
     struct name name = {text, 0, capacity};
     add(&name, "", 0);
     /* The words before the last are its return type. */

@@ -5,6 +5,6 @@
 #include <stddef.h>
 
 /* "void ns::World<T>::step(float) const [with T = int]" gives "ns::World::step". */
-void tk_function_name(const char *signature, char *name, size_t capacity);
+void tk_name_from_signature(const char *signature, char *name, size_t capacity);
 
 #endif

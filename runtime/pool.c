@@ -20,7 +20,7 @@ static struct pool {
     struct tk_segment_header *header;
     struct tk_block_entry *table;
     uint64_t segment;
-    struct tk_descriptor file;
+    size_t checkpoint_room;
     bool shared, private_tail;
     struct tk_buffer checkpoint;
     pthread_mutex_t growing;
@@ -45,6 +45,17 @@ static bool reserve(int fd, uint64_t offset, uint64_t size) {
                  fallocate(fd, 0, (off_t)offset, (off_t)size) != 0;
     while (failed && errno == EINTR);
     return !failed;
+}
+
+/* No descriptor is kept: the callers do not all share one table. */
+static bool reserve_two(uint64_t first, uint64_t first_size, uint64_t second,
+                        uint64_t second_size) {
+    char path[TK_SEGMENT_PATH_SIZE];
+    int fd = open(tk_segment_path(path, pool.segment), O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    bool reserved = fd >= 0 && reserve(fd, first, first_size) && reserve(fd, second, second_size);
+    if (fd >= 0)
+        close(fd);
+    return reserved;
 }
 
 static void give_up_sharing(void) {
@@ -73,11 +84,10 @@ static void *map_segment(void) {
     int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     void *base = MAP_FAILED;
     if (fd >= 0 && flock(fd, LOCK_EX) == 0 && tk_file_size_allowed(TK_SEGMENT_BLOCKS) &&
-        reserve(fd, 0, TK_SEGMENT_TABLE) && tk_descriptor_open(&pool.file, path, O_RDWR, 0))
+        reserve(fd, 0, TK_SEGMENT_TABLE))
         base = mmap(NULL, TK_SEGMENT_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (base == MAP_FAILED) {
         give_up_sharing();
-        tk_descriptor_close(&pool.file);
         pool.segment = 0;
         if (fd >= 0)
             unlink(path);
@@ -116,12 +126,12 @@ struct tk_segment_header *tk_pool_header(void) {
 }
 
 void tk_pool_unlink(void) {
-    if (pool.file.path)
-        unlink(pool.file.path);
+    char path[TK_SEGMENT_PATH_SIZE];
+    if (pool.segment)
+        unlink(tk_segment_path(path, pool.segment));
 }
 
 void tk_pool_forget(void) {
-    tk_descriptor_close(&pool.file);
     pool = (struct pool){0};
 }
 
@@ -167,12 +177,12 @@ static bool can_grow(bool past_limit) {
 
 /* Where the segment cannot grow, the rest of its range becomes private memory. */
 static bool back_blocks(uint32_t first) {
-    int fd = pool.segment ? tk_descriptor_get(&pool.file) : -1;
+
     size_t table_offset = TK_SEGMENT_TABLE + first * sizeof *pool.table,
            blocks_offset = TK_SEGMENT_BLOCKS + (size_t)first * TK_BLOCK_SIZE;
     if (!pool.segment || pool.private_tail ||
-        (reserve(fd, table_offset, GROWTH * sizeof *pool.table) &&
-         reserve(fd, blocks_offset, (size_t)GROWTH * TK_BLOCK_SIZE)))
+        reserve_two(table_offset, GROWTH * sizeof *pool.table, blocks_offset,
+                    (size_t)GROWTH * TK_BLOCK_SIZE))
         return true;
     give_up_sharing();
     size_t page = (size_t)getpagesize(), table_rest = (table_offset + page - 1) / page * page;
@@ -261,28 +271,34 @@ void tk_pool_free_block(uint64_t *words) {
     push_free(index);
 }
 
-/* A segment that lacks some blocks or its checkpoint would mislead a reader, so it is disowned. */
-static void write_checkpoint(const struct tk_packer *packer) {
+static bool write_checkpoint(const struct tk_packer *packer) {
     uint64_t number = pool.header->checkpoints + 1;
     tk_packer_save(packer, TK_CHECKPOINT_SIZE, &pool.checkpoint);
+    size_t size = pool.checkpoint.count;
     errno = ENOMEM;
-    if (pool.checkpoint.failed || pool.checkpoint.count > TK_CHECKPOINT_SIZE ||
-        !tk_write_at(tk_descriptor_get(&pool.file), pool.checkpoint.items, pool.checkpoint.count,
-                     tk_checkpoint_offset(number)))
-        give_up_sharing();
-    pool.header->checkpoint_sizes[number % 2] = pool.checkpoint.count;
-    __atomic_store_n(&pool.header->recording, tk_pool_is_shared() ? pool.header->recording : 0,
-                     __ATOMIC_RELEASE);
-    /* Sequentially consistent: a reader that copied a block which is freed below must see the new
+    if (pool.checkpoint.failed || size > TK_CHECKPOINT_SIZE)
+        return false;
+    if (size > pool.checkpoint_room) {
+        pool.checkpoint_room = TK_MIN(2 * size + 1024, TK_CHECKPOINT_SIZE);
+        if (!reserve_two(tk_checkpoint_offset(0), pool.checkpoint_room, tk_checkpoint_offset(1),
+                         pool.checkpoint_room))
+            return false;
+    }
+    memcpy(pool.base + tk_checkpoint_offset(number), pool.checkpoint.items, size);
+    pool.header->checkpoint_sizes[number % 2] = size;
+    /* Sequentially consistent: a reader that copies a block once it is freed must see the new
      * count. */
     __atomic_store_n(&pool.header->checkpoints, number, __ATOMIC_SEQ_CST);
+    return true;
 }
 
 void tk_pool_commit(const struct tk_packer *packer) {
-    if (tk_pool_is_shared())
-        write_checkpoint(packer);
-    else
+    /* A segment that lacks some blocks or its checkpoint would mislead a reader, so it is disowned.
+     */
+    if (!tk_pool_is_shared() || !write_checkpoint(packer)) {
+        give_up_sharing();
         pool.header->recording = 0;
+    }
     TK_EACH (index, &packer->spent)
         tk_pool_free_block(block_words(*index));
     tk_futex_signal(&pool.freed);

@@ -130,7 +130,7 @@ static uint32_t add_site(uint64_t hash, const tracekit_place *place, unsigned gr
     static char derived[512];
     const char *name = place->name;
     if (!place->copied && !*name)
-        tk_function_name(place->function, derived, sizeof derived), name = derived;
+        tk_name_from_signature(place->function, derived, sizeof derived), name = derived;
     struct tk_site site = {last_id + 1, place->line, place->color & 0xffffff, name, place->function,
                            place->file, place->group};
     uint32_t slot = site.id << ID_SHIFT | group;

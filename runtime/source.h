@@ -40,6 +40,8 @@ struct tk_source_hooks {
     /* On a thread that is held or has recorded, as it exits (if it has ever called into tracekit).
      */
     void (*thread_exit)(void);
+    /* On the thread that marks a frame. */
+    void (*frame_marked)(void);
     /* Fills in the stack for tk_emit_with_stack, and emits the record. */
     void (*emit_with_stack)(struct tk_record *record, const void *return_address);
 };
