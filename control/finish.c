@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/utsname.h>
+#include <tracekit/export.h>
 #include <unistd.h>
 
 char *tk_profile_path(const char *asked, char **export_path) {
@@ -19,6 +20,10 @@ char *tk_profile_path(const char *asked, char **export_path) {
                  asked && *asked ? "" : ".tracekit") < 0)
         path = NULL;
     free(folder);
+    if (path && tracekit_export_format_of(path)) {
+        *export_path = path;
+        return asprintf(&path, "%s.tracekit", *export_path) < 0 ? NULL : path;
+    }
     return path;
 }
 
@@ -64,10 +69,21 @@ static char *quote(const char *path) {
     return (char *)quoted.items;
 }
 
+static bool export_profile(const char *path, const char *export_path) {
+    tracekit_error error;
+    tracekit_profile *profile = tracekit_profile_open(path, &error);
+    bool exported = profile && tracekit_export(profile, NULL, NULL, export_path, &error);
+    if (!exported)
+        tk_log("%s", error.message);
+    tracekit_profile_close(profile);
+    return exported;
+}
+
 void tk_announce_profile(const char *path, const char *export_path) {
-    (void)export_path;
+    bool exported = export_path && export_profile(path, export_path);
     char *typed = tk_environment_switch("TRACEKIT_QUIET") ? NULL : quote(path);
     if (typed)
-        tk_log("profile written; read it with: tracekit report %s", typed);
+        tk_log("%s%sprofile written; read it with: tracekit report %s", exported ? export_path : "",
+               exported ? " and " : "", typed);
     free(typed);
 }

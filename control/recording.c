@@ -29,6 +29,7 @@ static struct {
     pid_t owner;              /* the process that has recorded, if any has */
     tracekit_options options; /* its path is ours, and is the profile's */
     char *export_path;
+    enum tk_role role;
 
 } now;
 
@@ -71,6 +72,7 @@ static void on_failure(void) {
 static bool start(enum tk_role role, const char *how, tracekit_error *error) {
     now.state = STOPPED;
     now.owner = getpid();
+    now.role = role;
     tk_copies_pin_self();
     tk_own_core.shared->hooks = &tk_sampler_hooks;
     if (!tk_collector_start(&now.options, role, &tk_sampler_hooks, on_failure, error))
@@ -157,7 +159,7 @@ void tk_recording_stop(void) {
         stop_sampler();
         char *path = strdup(tk_collector_path());
         if (tk_collector_stop() && path)
-            tk_announce_profile(path, now.export_path);
+            tk_announce_profile(path, now.role != TK_ROLE_CHILD ? now.export_path : NULL);
         free(path);
     }
     leave();

@@ -48,7 +48,7 @@ static void finish_stack(struct tk_packer *packer, struct tk_record *record, uin
         packer->finish_stack(record, fields, frames);
     } else {
         record->stack_flags |= TK_STACK_CUT;
-        record->text_size = 0;
+        record->field_count = TK_MIN(record->field_count, TK_MAX_FIELDS - 1);
     }
     record->stack_flags &= TK_STACK_CUT;
     record->stack = tk_stacks_add(&packer->stacks, record->frames, record->frame_count);

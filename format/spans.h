@@ -60,10 +60,10 @@ struct tk_track_reader {
 /* The section's bytes must outlive the reader and the tracks' fiber names. */
 void tk_track_reader_init(struct tk_track_reader *reader, const struct tk_buffer *section,
                           uint64_t chunk_begin, uint64_t chunk_end);
-/* The next track's thread, or 0 at the end. Follow it with one of the next two. */
+/* The next track's thread, or 0 at the end. Decode it, or just go on to the next. */
 uint32_t tk_track_next(struct tk_track_reader *reader);
 bool tk_track_decode(struct tk_track_reader *reader, struct tk_track *track);
-void tk_track_skip(struct tk_track_reader *reader);
+
 void tk_track_free(struct tk_track *track);
 
 #endif

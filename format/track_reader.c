@@ -29,10 +29,6 @@ uint32_t tk_track_next(struct tk_track_reader *reader) {
     return reader->failed ? 0 : reader->thread;
 }
 
-void tk_track_skip(struct tk_track_reader *reader) {
-    (void)reader;
-}
-
 /* The innermost open span and the spans so far. Kept apart from the rest so that it lives in
  * registers. */
 struct walk {

@@ -105,7 +105,7 @@ static void emit_with_stack(struct tk_record *record, const void *return_address
 static void name_thread(const char *name) {
     struct saved saved = enter();
     is_recording();
-    tk_thread_name(name);
+    tk_thread_set_name(name);
     leave(saved);
 }
 

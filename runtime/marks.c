@@ -33,6 +33,8 @@ void tracekit_mark_frame(uint32_t site) {
         return;
     uint64_t number = tk_core->next_frame(&site);
     tk_emit(&(struct tk_record){.kind = TK_RECORD_FRAME, TK_FIELDS(site, number)});
+    if (tk_core->shared->hooks->frame_marked)
+        tk_core->shared->hooks->frame_marked();
 }
 
 void tracekit_count(uint32_t site, int64_t value) {

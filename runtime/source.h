@@ -32,7 +32,7 @@ struct tk_source_hooks {
     /* For a record marked TK_STACK_UNFINISHED, before it is packed. `record->frames` is `frames`,
      * which has room for TK_MAX_STACK_FRAMES, and `fields` likewise. It may change the record, and
      * call tk_emit. Where the process died first, a reader takes the stack as it stands, as cut,
-     * and drops the text. */
+     * and drops the last of TK_MAX_FIELDS fields, which is for the hook's own use. */
     void (*finish_stack)(struct tk_record *record, uint64_t *fields, uint64_t *frames);
     /* The distinct frames of a chunk that is about to be written. */
     void (*frames_seen)(const uint64_t *frames, size_t count);

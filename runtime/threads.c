@@ -220,7 +220,7 @@ void tk_thread_make_own(void) {
     attach(true);
 }
 
-void tk_thread_name(const char *name) {
+void tk_thread_set_name(const char *name) {
     struct tk_thread *thread = tk_thread_attach();
     struct description description = {0};
     if (!thread || !name ||

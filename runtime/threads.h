@@ -35,7 +35,7 @@ struct tk_thread {
 struct tk_thread *tk_thread_attach(void);
 /* The calling thread if it has been added. */
 struct tk_thread *tk_thread_self(void);
-void tk_thread_name(const char *name);
+void tk_thread_set_name(const char *name);
 /* Makes the calling thread one of tracekit's own, until it exits. */
 void tk_thread_make_own(void);
 

@@ -1,0 +1,13 @@
+# The workloads are built three times: into an executable, into a shared library, and for the peer.
+tracekit_bench(scopes main.c workloads.c)
+target_link_libraries(bench_scopes PRIVATE tracekit::tracekit)
+
+add_library(bench_scope_workloads SHARED workloads.c)
+target_compile_definitions(bench_scope_workloads PRIVATE _GNU_SOURCE)
+target_include_directories(bench_scope_workloads PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(bench_scope_workloads PRIVATE tracekit::tracekit)
+tracekit_bench(scopes_shared main.c)
+target_link_libraries(bench_scopes_shared PRIVATE bench_scope_workloads tracekit::tracekit)
+
+tracekit_bench(macros macros.c)
+target_link_libraries(bench_macros PRIVATE tracekit::tracekit)
