@@ -46,7 +46,7 @@ static double missing_scopes(void) {
     const tracekit_scopes *scopes = tracekit_get_scopes(profile, NULL, NULL, NULL);
     uint64_t count = 0;
     for (size_t i = 0; scopes && i < scopes->count; i++)
-        count += scopes->items[i].count;
+        count += scopes->rows[i].calls.count;
     tracekit_release(scopes);
     tracekit_profile_close(profile);
     return SCOPES - (double)count;
