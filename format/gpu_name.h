@@ -1,7 +1,8 @@
 /* Breadcrumb names: a printf format, kept once as a site's name, and each instance's raw arguments.
  *
  * Arguments are stored in order: an integer as a varint (zigzag if signed), a real as the 8 bytes
- * of a double, a string with its zero byte. An instance without any is named by the site alone. */
+ * of a double, a string with its zero byte, %% as a zero byte. An instance without any is named by
+ * the site alone. */
 #ifndef TK_FORMAT_GPU_NAME_H
 #define TK_FORMAT_GPU_NAME_H
 

@@ -8,7 +8,7 @@
 
 enum {
     /* Id, from 1; the GPU's index; type (tracekit_gpu_queue_type); index within the type.
-     * Text: the queue's name, a zero byte, the GPU's name. */
+     * Text: the queue's name and the GPU's, each with a zero byte. */
     TK_RECORD_GPU_QUEUE = TK_KIND(TK_TOPIC_DEFINITIONS, 12),
 
     /* Fields: tk_gpu_span_field. Text: the name's arguments (format/gpu_name.h). */

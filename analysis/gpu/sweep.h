@@ -45,6 +45,10 @@ struct tk_gpu_item {
         struct {
             uint64_t draws, primitives;
         };
+        struct {
+            uint64_t stall_ns;     /* the part of a wait that is laid to this queue's id, */
+            uint32_t blamed_queue; /* or with 0, to something outside the profile */
+        };
         uint64_t count;
     };
     const uint8_t *text; /* for tk_gpu_item_name(); it lasts for the visit */

@@ -16,4 +16,10 @@ typedef enum tracekit_gpu_progress {
     TRACEKIT_GPU_FINISHED
 } tracekit_gpu_progress;
 
+static inline const char *tracekit_gpu_progress_text(tracekit_gpu_progress progress, int inferred) {
+    if (progress == TRACEKIT_GPU_IN_FLIGHT)
+        return inferred ? "maybe in flight" : "in flight";
+    return progress == TRACEKIT_GPU_FINISHED ? "finished" : "not started";
+}
+
 #endif

@@ -25,7 +25,7 @@ typedef struct tracekit_gpu_row {
     uint64_t total_ns, self_ns;  /* nesting in itself counts once */
     const char *longest;         /* the longest instance's own name, and when it began */
     uint64_t longest_begin_ns;
-    const char *cpu_scope; /* the scope that recorded that instance, or "" */
+    const char *cpu_scope; /* in the first 100 rows, the scope that recorded that instance; or "" */
 } tracekit_gpu_row;
 
 typedef struct tracekit_gpu_stall {
@@ -67,8 +67,8 @@ typedef struct tracekit_gpu_hang {
 
 typedef struct tracekit_gpu_queue_summary {
     tracekit_gpu_queue_info info;
-    /* These add up to the time observed: the part of the range, less pauses and gaps, from the
-     * first span on any queue to the last. Busy is under work or a breadcrumb. */
+    /* These add up to the time observed: the range, less pauses, gaps, and the time before
+     * the profile's first GPU span and after its last. Busy is under work or a breadcrumb. */
     uint64_t busy_ns, waiting_ns, idle_ns;
     uint64_t submissions;
     tracekit_distribution latency; /* from submission to the start of the work, in nanoseconds */
