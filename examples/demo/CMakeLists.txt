@@ -4,7 +4,4 @@ tracekit_source_settings(tracekit-demo)
 target_include_directories(tracekit-demo PRIVATE .)
 target_link_libraries(tracekit-demo PRIVATE tracekit::tracekit Threads::Threads m)
 tracekit_add_folders(gpu)
-
-file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(tracekit-demo PROPERTIES INSTALL_RPATH "$ORIGIN/${libraries}")
-install(TARGETS tracekit-demo)
+tracekit_install_program(tracekit-demo)

@@ -8,7 +8,7 @@ typedef enum tracekit_verdict {
     TRACEKIT_UNCHANGED, /* by less than the threshold, or by no more than noise might give */
     TRACEKIT_SLOWER,    /* a regression */
     TRACEKIT_FASTER,
-    TRACEKIT_WAITS_LONGER, /* a scope that waits took longer, and frames did not */
+    TRACEKIT_WAITS_LONGER, /* a scope that waits took longer, because of some other change */
     TRACEKIT_ADDED,
     TRACEKIT_REMOVED
 } tracekit_verdict;
@@ -40,7 +40,8 @@ typedef struct tracekit_comparison {
     size_t base_runs, new_runs;
     bool per_frame; /* false when a run has no frames: whole runs are then compared */
     double threshold;
-    /* Regressions first, by how much of their own time they added; the unchanged last. */
+    /* Regressions first and the unchanged last. Within a verdict: scopes and breadcrumbs by how
+     * much their self time changed, then functions, then the frame. */
     const tracekit_change *changes;
     size_t change_count;
     const tracekit_budget_result *budgets;

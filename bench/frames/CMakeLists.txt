@@ -1,0 +1,2 @@
+tracekit_bench(frames_accuracy accuracy.c)
+target_link_libraries(bench_frames_accuracy PRIVATE planted_games)
