@@ -38,7 +38,8 @@ bool tk_sampling_of(const struct tk_selection *range, const char *weight,
     interval = interval || !hertz ? TK_MIN(interval, SECOND) : SECOND / hertz;
     bool wall = clock && strcmp(clock, "wall") == 0;
     *sampling = (struct tk_sampling){
-        range, interval, wall ? LONGEST_BLOCKED_SAMPLE_NS + interval : 0, TK_WEIGH_TIME, "ns"};
+        range,         interval, wall ? LONGEST_BLOCKED_SAMPLE_NS + interval : 0,
+        TK_WEIGH_TIME, "ns",     false};
     return !weight || choose_weight(weight, sampling);
 }
 

@@ -13,6 +13,7 @@ struct tk_sampling {
     uint64_t reach_ns;    /* how long after the range a blocked sample may still stand for some */
     unsigned weight;      /* a tk_sample_value, or TK_WEIGH_TIME */
     const char *unit;
+    bool blocked_only; /* running samples cost nothing */
 };
 
 /* `weight` is a sample value's name, or NULL for time. Fails if the profile did not count it. */
@@ -26,7 +27,7 @@ struct tk_selection tk_sampled_selection(const struct tk_sampling *sampling);
 static inline tracekit_cost tk_sample_cost(const struct tk_sampling *sampling,
                                            const struct tk_record *record) {
     struct tk_sample sample;
-    if (!tk_decode_sample(record, &sample))
+    if (!tk_decode_sample(record, &sample) || (sampling->blocked_only && !sample.blocked))
         return (tracekit_cost){0, 0};
     bool inside = tk_selects_time(sampling->range, record->time);
     if (sampling->weight != TK_WEIGH_TIME)

@@ -24,32 +24,42 @@ enum {
 };
 
 #define TK_HEAP_POOL_NAME "malloc"
+#define TK_LIMIT_HEAP "limit.heap"
 
 /* Sizes above this are no allocator's, and sums of them could overflow. */
 #define TK_MAX_ALLOCATION (UINT64_C(1) << 48)
+#define TK_MAX_SAMPLE_BYTES (UINT64_C(1) << 30)
 
 /* What one record of an allocation stands for. */
 struct tk_allocation_weight {
     uint64_t count, bytes;
 };
 
-/* A sampled block stands for the inverse of its chance of being picked. That is rounded up or down
- * by a hash of the record, which keeps sums whole and still unbiased. False for any other record.
- */
+/* A sampled block stands for the inverse of its chance of being picked. The count is rounded up or
+ * down by a hash of `salt`, which keeps sums whole and still unbiased. */
+static inline struct tk_allocation_weight tk_weigh_allocation(uint64_t size, uint64_t interval,
+                                                              uint64_t salt) {
+    if (!interval)
+        return (struct tk_allocation_weight){1, size};
+    double count = -1 / expm1(-(double)(size ? size : 1) / (double)interval);
+    uint64_t hash = salt * UINT64_C(0x9e3779b97f4a7c15);
+    hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    return (struct tk_allocation_weight){(uint64_t)(count + (double)(hash >> 44) * 0x1p-20),
+                                         (uint64_t)llround(count * (double)size)};
+}
+
+static inline bool tk_is_allocation(const struct tk_record *record) {
+    return record->kind == TK_RECORD_ALLOC && record->fields[2] <= TK_MAX_ALLOCATION &&
+           record->fields[3] <= TK_MAX_SAMPLE_BYTES;
+}
+
+/* False for any other record, or one with an impossible size. */
 static inline bool tk_decode_allocation(const struct tk_record *record,
                                         struct tk_allocation_weight *weight) {
-    uint64_t size = record->fields[2], interval = record->fields[3];
-    if (record->kind != TK_RECORD_ALLOC || size > TK_MAX_ALLOCATION || interval > TK_MAX_ALLOCATION)
+    if (!tk_is_allocation(record))
         return false;
-    *weight = (struct tk_allocation_weight){1, size};
-    if (interval) {
-        double count = -1 / expm1(-(double)(size ? size : 1) / (double)interval);
-        uint64_t hash = (record->fields[1] ^ record->time) * UINT64_C(0x9e3779b97f4a7c15);
-        hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-        double dither = (double)(hash >> 44) * 0x1p-20;
-        *weight = (struct tk_allocation_weight){(uint64_t)(count + dither),
-                                                (uint64_t)(count * (double)size + 0.5)};
-    }
+    const uint64_t *fields = record->fields;
+    *weight = tk_weigh_allocation(fields[2], fields[3], fields[1] ^ record->time);
     return true;
 }
 

@@ -4,7 +4,12 @@
 
 #include "analysis/paths.h"
 
-enum tk_delay_kind { TK_DELAY_LOCK, TK_DELAY_BLOCKED, TK_DELAY_PREEMPTED };
+enum tk_delay_kind {
+    TK_DELAY_LOCK,
+    TK_DELAY_BLOCKED,
+    TK_DELAY_PREEMPTED,
+    TK_DELAY_OFF_CPU /* one of the last two: the machine did not say which */
+};
 
 /* A wait for a lock usually overlaps a BLOCKED delay of its thread. */
 struct tk_delay {

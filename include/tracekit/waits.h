@@ -209,7 +209,7 @@ template <class Mutex> class tracekit_lockable {
     }
 #else
     uint32_t site() {
-        return name_ ? slot_ : 0;
+        return name_ && slot_;
     }
     static bool held(uint32_t, bool taken) {
         return taken;
@@ -221,7 +221,7 @@ template <class Mutex> class tracekit_lockable {
 
     Mutex mutex_;
     const char *name_;
-    uint32_t slot_;
+    uint64_t slot_;
 };
 }
 #endif
