@@ -18,8 +18,8 @@ typedef enum tracekit_export_format {
 
 /* What the stacks of FOLDED, SVG and PPROF stand for. The other formats hold all that they can. */
 typedef enum tracekit_export_data {
-    TRACEKIT_DATA_DEFAULT, /* CPU; or SCOPES, if the profile has scopes and no samples */
-    TRACEKIT_DATA_CPU,
+    TRACEKIT_DATA_DEFAULT, /* SAMPLES; or SCOPES, if the profile has scopes and no samples */
+    TRACEKIT_DATA_SAMPLES, /* CPU time; with the wall clock, blocked time too */
     TRACEKIT_DATA_SCOPES,
     TRACEKIT_DATA_COMBINED, /* sampled functions under the scopes that were open */
     TRACEKIT_DATA_WAIT,     /* waits for locks */
