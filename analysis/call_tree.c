@@ -1,9 +1,9 @@
-/* Trees of samples and of scopes. */
+/* Trees of samples, of scopes and of application events. */
 #include "analysis/function_list.h"
 #include "analysis/tree.h"
 #include "base/log.h"
 
-struct scope_job {
+struct job {
     bool by_thread;
     struct tk_paths *paths;
 };
@@ -17,7 +17,7 @@ static bool charge_track(struct tk_worker *worker, const struct tk_track *track)
     const struct tk_selection *selection = worker->selection;
     struct scope_state *state = worker->state;
     struct tk_paths *paths = &state->paths;
-    if (((struct scope_job *)worker->context)->by_thread)
+    if (((struct job *)worker->context)->by_thread)
         state->nest[0] = tk_path_step(paths, 0, TK_STEP_THREAD, track->thread);
     TK_EACH (span, &track->spans) {
         if (span->end < selection->begin || span->begin > selection->end)
@@ -36,28 +36,52 @@ static bool charge_track(struct tk_worker *worker, const struct tk_track *track)
     return !paths->failed;
 }
 
-static bool charge_chunk(struct tk_worker *worker) {
+static bool charge_scopes(struct tk_worker *worker) {
     for (const struct tk_track *track; (track = tk_next_track(worker));)
         if (!charge_track(worker, track))
             return false;
     return true;
 }
 
-static bool gather(struct tk_worker *worker) {
-    return tk_paths_gather(worker, ((struct scope_job *)worker->context)->paths);
+static bool charge_events(struct tk_worker *worker) {
+    struct tk_paths *paths = worker->state;
+    bool by_thread = ((struct job *)worker->context)->by_thread;
+    struct tk_records records;
+    tk_open_records(&records, worker, TK_TOPIC_EVENTS);
+    for (struct tk_record record; tk_next_record(&records, &record);) {
+        if (record.kind != TK_RECORD_EVENT)
+            continue;
+        uint32_t path = by_thread ? tk_path_step(paths, 0, TK_STEP_THREAD, record.thread) : 0;
+        path = tk_path_step(paths, path, TK_STEP_TEXT,
+                            (uintptr_t)tk_site_name(worker->selection, record.fields[0]));
+        tk_path_charge(paths, record.stack ? tk_path_of_stack(paths, worker, &record, path) : path,
+                       1, 1);
+    }
+    return !paths->failed;
 }
 
-static bool scope_paths(const struct tk_selection *selection, const tracekit_tree_options *options,
-                        const struct tk_sampling *sampling, struct tk_paths *paths) {
+static bool gather(struct tk_worker *worker) {
+    return tk_paths_gather(worker, ((struct job *)worker->context)->paths);
+}
+
+static bool find_paths(const struct tk_sampling *sampling, const tracekit_tree_options *options,
+                       struct tk_paths *paths) {
+    bool scopes = options->source == TRACEKIT_TREE_SCOPES;
+    if (!scopes && options->source != TRACEKIT_TREE_EVENTS)
+        return tk_sample_paths(sampling,
+                               TK_PATH_STACK | (options->by_thread ? TK_PATH_THREAD : 0) |
+                                   (options->source == TRACEKIT_TREE_COMBINED ? TK_PATH_SCOPES : 0),
+                               paths);
     if (sampling->weight != TK_WEIGH_TIME)
-        return tk_fail(selection->error,
-                       "scopes have no %s; ask for a tree of samples, or for both", sampling->unit);
-    return tk_scan(selection,
-                   &(struct tk_scan){.sections = TK_SECTION_BIT(TK_SECTION_SCOPES),
-                                     .state_size = sizeof(struct scope_state),
-                                     .context = &(struct scope_job){options->by_thread, paths},
-                                     .visit = charge_chunk,
-                                     .finish = gather});
+        return tk_fail(sampling->range->error, "only a tree of samples can be weighed by %s",
+                       sampling->unit);
+    const struct tk_scan scan = {.sections =
+                                     TK_SECTION_BIT(scopes ? TK_SECTION_SCOPES : TK_TOPIC_EVENTS),
+                                 .state_size = scopes ? sizeof(struct scope_state) : sizeof *paths,
+                                 .context = &(struct job){options->by_thread, paths},
+                                 .visit = scopes ? charge_scopes : charge_events,
+                                 .finish = gather};
+    return tk_scan(sampling->range, &scan);
 }
 
 static tracekit_tree *grow(const struct tk_selection *selection,
@@ -67,14 +91,11 @@ static tracekit_tree *grow(const struct tk_selection *selection,
         return NULL;
     if (tk_function_list_serves(selection, options))
         return tk_function_list(&sampling, &options->shape);
-    unsigned parts = TK_PATH_STACK | (options->by_thread ? TK_PATH_THREAD : 0) |
-                     (options->source == TRACEKIT_TREE_COMBINED ? TK_PATH_SCOPES : 0);
+    const char *unit = options->source == TRACEKIT_TREE_EVENTS ? "events" : sampling.unit;
     struct tk_paths paths = {0};
-    bool ok = options->source == TRACEKIT_TREE_SCOPES
-                  ? scope_paths(selection, options, &sampling, &paths)
-                  : tk_sample_paths(&sampling, parts, &paths);
-    tracekit_tree *tree =
-        ok ? tk_tree_build(selection, &paths, &options->shape, sampling.unit) : NULL;
+    tracekit_tree *tree = find_paths(&sampling, options, &paths)
+                              ? tk_tree_build(selection, &paths, &options->shape, unit)
+                              : NULL;
     tk_paths_free(&paths);
     return tree;
 }

@@ -10,7 +10,7 @@ struct counter {
     tracekit_counter_type type;
     struct tk_histogram values;
     TK_ARRAY(tracekit_point)
-        points;          /* in no order, and perhaps several for a step, until the end */
+    points;              /* in no order, and perhaps several for a step, until the end */
     uint64_t step_begin; /* of the last point */
 };
 

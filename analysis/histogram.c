@@ -223,28 +223,40 @@ tracekit_distribution tk_histogram_summary(struct tk_histogram *histogram) {
     return summary;
 }
 
+/* The last bucket of one of so many bars. Buckets are even within an octave, not on a log scale. */
+static int32_t last_bucket_of_bar(double low, double high, size_t bar, size_t bars) {
+    double share = (double)(bar + 1) / (double)bars;
+    return tk_bucket_of(low > 0 ? low * pow(high / low, share) : low + (high - low) * share);
+}
+
 size_t tk_histogram_bins(struct tk_histogram *histogram, tracekit_bin *bins, size_t capacity) {
-    if (!histogram->count || !capacity)
-        return 0;
     sort_loose(histogram);
     /* A log scale has no place for zero, which shares the first bar with the least other value. */
     struct reader reader = {.histogram = histogram};
     while (read_bucket(&reader) && !reader.bucket)
         continue;
-    int32_t first = reader.bucket, last = TK_MAX(tk_bucket_of(histogram->max), first);
-    int32_t step = (int32_t)((size_t)(last - first) / capacity) + 1;
-    int32_t count = (last - first) / step + 1;
-    for (int32_t i = 0; i < count; i++) {
-        int32_t next = first + (i + 1) * step;
-        double high = next > last ? histogram->max
-                                  : (value_of(histogram, next - 1) + value_of(histogram, next)) / 2;
-        bins[i] = (tracekit_bin){i ? bins[i - 1].high : histogram->min, high, 0};
-    }
+    double low = value_of(histogram, reader.bucket);
+    int32_t top = tk_bucket_of(histogram->max), last = INT32_MIN;
     reader = (struct reader){.histogram = histogram};
-    for (uint64_t seen = 0; read_bucket(&reader); seen = reader.seen)
-        bins[TK_MIN(TK_MAX(reader.bucket - first, 0) / step, count - 1)].count +=
-            reader.seen - seen;
-    return (size_t)count;
+    bool unplaced = read_bucket(&reader);
+    uint64_t placed = 0;
+    size_t count = 0;
+    for (size_t bar = 0; unplaced && bar < capacity; bar++) {
+        int32_t end =
+            bar + 1 < capacity ? last_bucket_of_bar(low, histogram->max, bar, capacity) : top;
+        if (end <= last)
+            continue;
+        last = TK_MIN(end, top);
+        double high = last == top ? histogram->max
+                                  : (value_of(histogram, last) + value_of(histogram, last + 1)) / 2;
+        bins[count] = (tracekit_bin){count ? bins[count - 1].high : histogram->min, high, 0};
+        for (; unplaced && reader.bucket <= last; unplaced = read_bucket(&reader)) {
+            bins[count].count += reader.seen - placed;
+            placed = reader.seen;
+        }
+        count++;
+    }
+    return count;
 }
 
 void tk_histogram_free(struct tk_histogram *histogram) {

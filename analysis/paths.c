@@ -48,6 +48,10 @@ void tk_path_charge(struct tk_paths *paths, uint32_t path, uint64_t weight, uint
     paths->nodes.items[path].cost.count += count;
 }
 
+static struct tk_path_memo *memo_of(struct tk_paths *paths) {
+    return paths->memo ? paths->memo : (paths->memo = calloc(1, sizeof *paths->memo));
+}
+
 static bool is_in_nest(const struct tk_path_memo *memo, const struct tk_span *span) {
     const struct nest_level *level =
         span->depth < memo->nest.count ? &memo->nest.items[span->depth] : NULL;
@@ -57,7 +61,9 @@ static bool is_in_nest(const struct tk_path_memo *memo, const struct tk_span *sp
 
 static uint32_t add_scopes(struct tk_paths *paths, struct tk_worker *worker,
                            const struct tk_record *record, uint32_t root) {
-    struct tk_path_memo *memo = paths->memo;
+    struct tk_path_memo *memo = memo_of(paths);
+    if (!memo)
+        return fail(paths);
     const struct tk_track *track;
     const struct tk_span *span = tk_span_of(worker, record, &track);
     if (!span)
@@ -81,9 +87,11 @@ static uint32_t add_scopes(struct tk_paths *paths, struct tk_worker *worker,
     return nest[depth - 1].path;
 }
 
-static uint32_t add_stack(struct tk_paths *paths, struct tk_worker *worker,
+uint32_t tk_path_of_stack(struct tk_paths *paths, struct tk_worker *worker,
                           const struct tk_record *record, uint32_t root) {
-    struct tk_path_memo *memo = paths->memo;
+    struct tk_path_memo *memo = memo_of(paths);
+    if (!memo)
+        return fail(paths);
     const struct tk_stacks *stacks = tk_worker_stacks(worker);
     if (!record->stack || record->stack >= stacks->nodes.count)
         return tk_path_step(paths, root, TK_STEP_TEXT, (uintptr_t)TK_NO_STACK);
@@ -113,15 +121,13 @@ static uint32_t add_stack(struct tk_paths *paths, struct tk_worker *worker,
 
 uint32_t tk_path_of_record(struct tk_paths *paths, struct tk_worker *worker,
                            const struct tk_record *record, unsigned parts) {
-    if (!paths->memo && !(paths->memo = calloc(1, sizeof *paths->memo)))
-        return fail(paths);
     uint32_t path = 0;
     if (parts & TK_PATH_THREAD)
         path = tk_path_step(paths, path, TK_STEP_THREAD, record->thread);
     if (parts & TK_PATH_SCOPES)
         path = add_scopes(paths, worker, record, path);
     if (parts & TK_PATH_STACK)
-        path = add_stack(paths, worker, record, path);
+        path = tk_path_of_stack(paths, worker, record, path);
     return path;
 }
 

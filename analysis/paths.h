@@ -44,6 +44,10 @@ enum tk_path_parts { TK_PATH_THREAD = 1, TK_PATH_SCOPES = 2, TK_PATH_STACK = 4 }
 uint32_t tk_path_of_record(struct tk_paths *paths, struct tk_worker *worker,
                            const struct tk_record *record, unsigned parts);
 
+/* The record's stack alone, after another path. */
+uint32_t tk_path_of_stack(struct tk_paths *paths, struct tk_worker *worker,
+                          const struct tk_record *record, uint32_t root);
+
 /* Adds the paths and costs of `from`. `ids`, unless NULL, gets the new id of each of its nodes. */
 bool tk_paths_merge(struct tk_paths *into, const struct tk_paths *from, uint32_t *ids);
 /* For the `finish` of a scan whose state begins with a tk_paths: moves them into `into`. */

@@ -107,6 +107,16 @@ void tk_selected_range(const struct tk_selection *selection, uint64_t *begin, ui
     *end = TK_MAX(TK_MIN(selection->end, last), *begin);
 }
 
+bool tracekit_query_range(tracekit_profile *profile, const tracekit_query *query,
+                          uint64_t *begin_ns, uint64_t *end_ns, tracekit_error *error) {
+    struct tk_selection selection;
+    if (!tk_select(&selection, profile, query, error))
+        return false;
+    tk_selected_range(&selection, begin_ns, end_ns);
+    tk_answer(&selection, NULL, true);
+    return true;
+}
+
 size_t tk_chunk_after(const struct tk_store *store, uint64_t time) {
     return TK_FIRST_WHERE(i, store->chunks.count, store->chunks.items[i].end > time);
 }

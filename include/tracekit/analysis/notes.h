@@ -1,4 +1,4 @@
-/* Counters and messages over time. */
+/* Counters, messages and application events over time. */
 #ifndef TRACEKIT_ANALYSIS_NOTES_H
 #define TRACEKIT_ANALYSIS_NOTES_H
 
@@ -40,11 +40,38 @@ TRACEKIT_API const tracekit_counters *tracekit_get_counters(tracekit_profile *pr
                                                             const tracekit_counter_options *options,
                                                             tracekit_error *error);
 
+typedef enum tracekit_note_kind {
+    TRACEKIT_NOTE_MESSAGE,
+    TRACEKIT_NOTE_EVENT,     /* an application event */
+    TRACEKIT_NOTE_ATTACHMENT /* a value or text on one call of a scope */
+} tracekit_note_kind;
+
+typedef enum tracekit_note_field_type {
+    TRACEKIT_NOTE_FIELD_INTEGER = 1,
+    TRACEKIT_NOTE_FIELD_UNSIGNED,
+    TRACEKIT_NOTE_FIELD_REAL,
+    TRACEKIT_NOTE_FIELD_TEXT
+} tracekit_note_field_type;
+
+/* The type says which of the values it has. */
+typedef struct tracekit_note_field {
+    const char *name;
+    tracekit_note_field_type type;
+    int64_t integer;
+    uint64_t unsigned_integer;
+    double real;
+    const char *text;
+} tracekit_note_field;
+
 typedef struct tracekit_note {
     uint64_t time_ns;
     uint64_t count; /* this one, and those of its thread that it stands for at the resolution */
     uint32_t thread;
-    const char *text;
+    const char *text; /* for an event, its name and then each field as name=value */
+    tracekit_note_kind kind;
+    const char *name; /* an event's; for the others, that of the scope that was open, or "" */
+    const tracekit_note_field *fields; /* an event's */
+    size_t field_count;
 } tracekit_note;
 
 typedef struct tracekit_messages {
@@ -57,6 +84,7 @@ typedef struct tracekit_message_options {
     const char *containing;
     uint64_t resolution_ns; /* list only each thread's first in each step of this length */
     size_t limit;           /* list only the first so many; 0 for all */
+    bool attachments;       /* list these too, beside messages and events */
 } tracekit_message_options;
 
 TRACEKIT_API const tracekit_messages *tracekit_get_messages(tracekit_profile *profile,

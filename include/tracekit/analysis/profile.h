@@ -50,6 +50,10 @@ typedef struct tracekit_query {
     void *progress_context;
 } tracekit_query;
 
+/* The time that a query selects, cut to what the profile holds. */
+TRACEKIT_API bool tracekit_query_range(tracekit_profile *profile, const tracekit_query *query,
+                                       uint64_t *begin_ns, uint64_t *end_ns, tracekit_error *error);
+
 /* A set of values. The percentiles are nearest-rank, within 1%. All are 0 when it is empty. */
 typedef struct tracekit_distribution {
     uint64_t count;

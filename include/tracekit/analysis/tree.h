@@ -65,7 +65,7 @@ typedef struct tracekit_node {
 } tracekit_node;
 
 typedef struct tracekit_tree {
-    const char *unit;    /* "ns", "bytes", or the name of a sample value */
+    const char *unit;    /* "ns", "bytes", "events", or the name of a sample value */
     tracekit_cost total; /* of everything in the range, focused on or not */
     /* Depth first; siblings heaviest first: by total, or by self when bottom-up without a focus. */
     const tracekit_node *nodes;
@@ -75,7 +75,8 @@ typedef struct tracekit_tree {
 typedef enum tracekit_tree_source {
     TRACEKIT_TREE_SAMPLES,
     TRACEKIT_TREE_SCOPES,
-    TRACEKIT_TREE_COMBINED /* sampled functions under the scopes that were open */
+    TRACEKIT_TREE_COMBINED, /* sampled functions under the scopes that were open */
+    TRACEKIT_TREE_EVENTS    /* application events by name, then their stacks; each weighs 1 */
 } tracekit_tree_source;
 
 typedef struct tracekit_tree_options {
