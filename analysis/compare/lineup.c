@@ -7,23 +7,28 @@
 
 /* Smaller subjects would add noise and trials, and could not slow a frame. */
 static const double least_share = 0.003, least_ns = 1000;
+enum { LEAST_SAMPLES_A_RUN = 8 };
 /* About the error of a percentile. */
 static const double least_noise = 0.005;
 
-#define AT(distribution, statistic) \
-    offsetof(tracekit_frame_row, distribution), offsetof(tracekit_distribution, statistic)
+#define AT(distribution, value) \
+    offsetof(tracekit_frame_row, distribution), offsetof(tracekit_frame_row, value)
 
-/* A median ignores the frames that something else disturbed; a mean sees rare slow ones. */
+enum { MEDIAN, QUICK, MEAN, SELF_MEDIAN, SELF_QUICK, SELF_MEAN, TAIL, CALL_MEDIAN };
+
+/* Low percentiles ignore the frames that something else disturbed; a mean sees rare slow ones. */
 const struct tk_measure tk_measures[] = {
-    {"median time a frame", NULL, false, AT(per_frame, p50)},
-    {"mean time a frame", "time a run", false, AT(per_frame, mean)},
-    {"median self time a frame", NULL, true, AT(self_per_frame, p50)},
-    {"mean self time a frame", "self time a run", true, AT(self_per_frame, mean)},
-    {"p99 time a frame", NULL, false, AT(per_frame, p99)},
-    {NULL, "median time a call", false, AT(per_call, p50)},
+    [MEDIAN] = {"median time a frame", NULL, false, AT(per_frame, per_frame.p50)},
+    [QUICK] = {"p10 time a frame", NULL, false, AT(per_frame, p10_ns)},
+    [MEAN] = {"mean time a frame", "time a run", false, AT(per_frame, per_frame.mean)},
+    [SELF_MEDIAN] = {"median self time a frame", NULL, true,
+                     AT(self_per_frame, self_per_frame.p50)},
+    [SELF_QUICK] = {"p10 self time a frame", NULL, true, AT(self_per_frame, self_p10_ns)},
+    [SELF_MEAN] = {"mean self time a frame", "self time a run", true,
+                   AT(self_per_frame, self_per_frame.mean)},
+    [TAIL] = {"p99 time a frame", NULL, false, AT(per_frame, per_frame.p99)},
+    [CALL_MEDIAN] = {NULL, "median time a call", false, AT(per_call, per_call.p50)},
 };
-
-enum { MEDIAN, MEAN, SELF_MEDIAN, SELF_MEAN, TAIL, CALL_MEDIAN };
 
 static size_t run_count(const struct tk_lineup *lineup) {
     return lineup->trials.base_count + lineup->trials.new_count;
@@ -59,6 +64,7 @@ static bool add_row(struct tk_lineup *lineup, size_t run, const tracekit_frame_r
 
 static bool add_made_row(struct tk_lineup *lineup, size_t run, tracekit_frame_row row) {
     row.self_per_frame = row.per_frame;
+    row.self_p10_ns = row.p10_ns;
     return add_row(lineup, run, tk_arena_copy(&lineup->arena, &row, sizeof row));
 }
 
@@ -66,7 +72,9 @@ static bool add_run(struct tk_lineup *lineup, size_t run, const struct tk_run_su
     uint64_t frames = summary->lengths.count;
     tracekit_frame_row frame = {.subject = TRACEKIT_SUBJECT_FRAME,
                                 .name = "frame",
+                                .frames = frames,
                                 .per_frame = summary->lengths,
+                                .p10_ns = summary->p10_ns,
                                 .calls_per_frame = {.count = frames, .mean = 1}};
     if (lineup->per_frame && !add_made_row(lineup, run, frame))
         return false;
@@ -92,22 +100,59 @@ static const tracekit_distribution *distribution_of(const tracekit_frame_row *ro
 }
 
 static double value_of(const tracekit_frame_row *row, unsigned measure) {
-    return row ? *(const double *)((const char *)distribution_of(row, measure) +
-                                   tk_measures[measure].statistic)
-               : 0;
+    return row ? *(const double *)((const char *)row + tk_measures[measure].value) : 0;
 }
 
-/* How far off one run's value may be, relative to it, just for how little the run saw. */
-static double sampling_noise(const tracekit_frame_row *row, unsigned measure) {
+static double mean_of(const struct tk_lineup *lineup, const struct tk_contender *contender,
+                      unsigned measure, bool of_new) {
+    size_t first = of_new ? lineup->trials.base_count : 0,
+           end = of_new ? run_count(lineup) : lineup->trials.base_count;
+    double sum = 0;
+    for (size_t run = first; run < end; run++)
+        sum += value_of(contender->rows[run], measure);
+    return sum / (double)(end - first);
+}
+
+static double samples_in(const tracekit_frame_row *row) {
+    return row ? row->calls_per_frame.mean * (double)row->calls_per_frame.count : 0;
+}
+
+/* How far off one run's value may be, relative to it, just for how little the run saw. `by_luck`
+ * says that the number of frames with the subject in them differs from run to run. */
+static double sampling_noise(const tracekit_frame_row *row, unsigned measure, bool by_luck) {
     const tracekit_distribution *values = distribution_of(row, measure);
     double count = (double)values->count;
     if (row->subject == TRACEKIT_SUBJECT_FUNCTION)
-        return 1 / sqrt(TK_MAX(row->calls_per_frame.mean * (double)row->calls_per_frame.count, 1));
+        return 1 / sqrt(TK_MAX(samples_in(row), 1));
     if (measure == TAIL)
         return TK_MAX(1 - values->p95 / values->p99, 0.02) / sqrt(count / 100);
     if (measure == MEAN || measure == SELF_MEAN)
-        return (values->max - values->p50) / (count * values->mean);
-    return (1 - values->p50 / values->p90) / sqrt(count);
+        return by_luck ? sqrt(TK_MAX(1 / (double)row->frames - 1 / count, 0)) : 0;
+    /* The quickest frames show the scatter that is the work's own. */
+    double quick = tk_measures[measure].of_self ? row->self_p10_ns : row->p10_ns;
+    return TK_MIN(1 - values->p50 / values->p90, 1 - quick / values->p50) / sqrt(count);
+}
+
+/* How much of a mean, or of the tail, may be down to a single disturbed frame. */
+static double lone_noise(const tracekit_frame_row *row, unsigned measure) {
+    const tracekit_distribution *values = distribution_of(row, measure);
+    if (measure == TAIL)
+        return 1 - values->p50 / values->p99;
+    bool is_mean =
+        (measure == MEAN || measure == SELF_MEAN) && row->subject != TRACEKIT_SUBJECT_FUNCTION;
+    return is_mean ? (values->max - values->p50) / ((double)values->count * values->mean) : 0;
+}
+
+static bool appears_by_luck(const struct tk_lineup *lineup, const struct tk_contender *contender) {
+    for (size_t run = 0; run < run_count(lineup); run++) {
+        const tracekit_frame_row
+            *row = contender->rows[run],
+            *first =
+                contender->rows[run < lineup->trials.base_count ? 0 : lineup->trials.base_count];
+        if (!row || !first || row->frames != first->frames)
+            return true;
+    }
+    return run_count(lineup) == 2 && contender->rows[0]->frames != contender->rows[1]->frames;
 }
 
 static bool applies(const struct tk_lineup *lineup, const struct tk_contender *contender,
@@ -131,14 +176,21 @@ static bool add_trial(struct tk_lineup *lineup, struct tk_contender *contender, 
     struct tk_trial trial = {.values = tk_arena_alloc(&lineup->arena, runs * sizeof *trial.values)};
     if (!trial.values)
         return false;
+    bool by_luck = appears_by_luck(lineup, contender);
     for (size_t run = 0; run < runs; run++) {
-        double value = value_of(contender->rows[run], measure);
+        const tracekit_frame_row *row = contender->rows[run];
+        double value = value_of(row, measure);
         /* A run that lacks it must still have a logarithm. */
         trial.values[run] = log(value > 0 ? value : floor_ns / 10);
         trial.least_noise +=
-            pow(value > 0 ? sampling_noise(contender->rows[run], measure) : 1, 2) / (double)runs;
+            pow(value > 0 ? sampling_noise(row, measure, by_luck) : 2, 2) / (double)runs;
+        trial.lone_noise += value > 0 ? lone_noise(row, measure) / (double)runs : 0;
     }
     trial.least_noise = TK_MAX(sqrt(trial.least_noise), least_noise);
+    unsigned quick = tk_measures[measure].of_self ? SELF_QUICK : QUICK;
+    double before = mean_of(lineup, contender, quick, false),
+           after = mean_of(lineup, contender, quick, true);
+    trial.quick_change = lineup->per_frame && before > 0 && after > 0 ? log(after / before) : NAN;
     contender->trials[measure] = lineup->trials.list.count + 1;
     return tk_push(&lineup->trials.list, trial);
 }
@@ -158,6 +210,14 @@ static void choose_gauges(struct tk_lineup *lineup, bool has_scopes) {
     }
 }
 
+static bool is_seen_enough(const struct tk_lineup *lineup, const struct tk_contender *contender) {
+    double samples = 0;
+    for (size_t run = 0; run < run_count(lineup); run++)
+        samples += samples_in(contender->rows[run]);
+    return contender->subject != TRACEKIT_SUBJECT_FUNCTION ||
+           samples >= LEAST_SAMPLES_A_RUN * (double)run_count(lineup);
+}
+
 static bool add_trials(struct tk_lineup *lineup) {
     double work[TRACEKIT_SUBJECT_FUNCTION + 1] = {0};
     TK_EACH (contender, &lineup->contenders)
@@ -167,13 +227,16 @@ static bool add_trials(struct tk_lineup *lineup) {
         double floor_ns = contender->subject == TRACEKIT_SUBJECT_FRAME
                               ? 1
                               : TK_MAX(least_share * work[contender->subject], least_ns);
-        contender->matters = TK_MAX(contender->total[0], contender->total[1]) >= floor_ns;
+        contender->matters = TK_MAX(contender->total[0], contender->total[1]) >= floor_ns &&
+                             is_seen_enough(lineup, contender);
         if (!contender->matters || contender->total[0] <= 0 || contender->total[1] <= 0)
             continue;
-        bool self_matters = TK_MAX(contender->self[0], contender->self[1]) >= floor_ns;
+
         for (unsigned measure = 0; measure < TK_MEASURE_COUNT; measure++)
             if (applies(lineup, contender, measure) &&
-                (self_matters || !tk_measures[measure].of_self) &&
+                (measure == CALL_MEDIAN ||
+                 TK_MAX(mean_of(lineup, contender, measure, false),
+                        mean_of(lineup, contender, measure, true)) >= floor_ns) &&
                 !add_trial(lineup, contender, measure, floor_ns))
                 return false;
     }

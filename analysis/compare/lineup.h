@@ -9,10 +9,10 @@
 struct tk_measure {
     const char *per_frame, *per_run; /* its name; NULL where it is not used */
     bool of_self;
-    size_t distribution, statistic; /* offsets in a row, and in that distribution */
+    size_t distribution, value; /* offsets in a row */
 };
 
-enum { TK_MEASURE_COUNT = 6 };
+enum { TK_MEASURE_COUNT = 8 };
 extern const struct tk_measure tk_measures[TK_MEASURE_COUNT];
 
 struct tk_contender {

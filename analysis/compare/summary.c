@@ -13,7 +13,7 @@ static double nearest_rank(const uint64_t *sorted, size_t count, unsigned percen
 }
 
 /* A histogram's 1% is too much here: a budget of 16.7 ms is 0.2% above a refresh at 60 Hz. */
-static bool measure_lengths(const struct tk_frames *frames, tracekit_distribution *lengths) {
+static bool measure_lengths(const struct tk_frames *frames, struct tk_run_summary *summary) {
     size_t count = frames->count;
     uint64_t *sorted = malloc(count * sizeof *sorted), total = 0;
     if (!sorted)
@@ -21,14 +21,15 @@ static bool measure_lengths(const struct tk_frames *frames, tracekit_distributio
     for (size_t i = 0; i < count; i++)
         total += sorted[i] = tk_frame_length(&frames->items[i]);
     qsort(sorted, count, sizeof *sorted, ascending);
-    *lengths = (tracekit_distribution){.count = count,
-                                       .min = (double)sorted[0],
-                                       .mean = (double)total / (double)count,
-                                       .max = (double)sorted[count - 1],
-                                       .p50 = nearest_rank(sorted, count, 50),
-                                       .p90 = nearest_rank(sorted, count, 90),
-                                       .p95 = nearest_rank(sorted, count, 95),
-                                       .p99 = nearest_rank(sorted, count, 99)};
+    summary->p10_ns = nearest_rank(sorted, count, 10);
+    summary->lengths = (tracekit_distribution){.count = count,
+                                               .min = (double)sorted[0],
+                                               .mean = (double)total / (double)count,
+                                               .max = (double)sorted[count - 1],
+                                               .p50 = nearest_rank(sorted, count, 50),
+                                               .p90 = nearest_rank(sorted, count, 90),
+                                               .p95 = nearest_rank(sorted, count, 95),
+                                               .p99 = nearest_rank(sorted, count, 99)};
     free(sorted);
     return true;
 }
@@ -43,7 +44,7 @@ static bool fill_summary(const struct tk_selection *selection, bool per_frame, b
     if (per_frame && (!tk_fair_frames(selection, &frames, &summary->statistics.frames) ||
                       !tk_need_frames(selection, &frames)))
         return false;
-    if (!measure_lengths(&frames, &summary->lengths) ||
+    if (!measure_lengths(&frames, summary) ||
         !tk_fill_frame_rows(selection, &frames, ~0u, without_waits, &summary->statistics))
         return false;
     summary->incomplete = selection->store->state != TK_STORE_COMPLETE ||

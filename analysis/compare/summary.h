@@ -8,7 +8,8 @@
 struct tk_run_summary {
     tracekit_frame_statistics statistics;
     tracekit_distribution lengths; /* of the frames, with exact percentiles */
-    bool incomplete;               /* the end is missing, or a part is damaged */
+    double p10_ns;
+    bool incomplete; /* the end is missing, or a part is damaged */
 };
 
 /* Without `per_frame`, the run's whole range is taken as one frame. With `without_waits`, scopes

@@ -15,7 +15,7 @@
  * slowdown. The threshold and the likeness of a subject's measures make the true chance smaller. */
 static const double false_alarm_chance = 0.04;
 static const double wide_gap = 0.18; /* 20% */
-enum { GAUGES_NEEDED = 5, RUNS_TO_SET_ONE_ASIDE = 4 };
+enum { GAUGES_NEEDED = 5, RUNS_TO_SET_ONE_ASIDE = 4, FREEDOM_TO_SHOW_NOISE = 4 };
 
 struct sides {
     double mean[2], least[2], most[2], count[2];
@@ -110,9 +110,18 @@ static void apply_gap(const struct tk_trials *trials, struct tk_trial *trial) {
     struct sides sides = measure_sides(trials, trial->values, NULL);
     trial->base = sides.mean[0];
     trial->new_value = sides.mean[1];
+    double variance = variance_of(trial, &sides);
+    if (freedom_of(&sides) < FREEDOM_TO_SHOW_NOISE)
+        variance = TK_MAX(variance, trial->lone_noise * trial->lone_noise);
     size_t slow = sides.mean[1] > sides.mean[0];
     double spread = sides.mean[slow] - sides.least[slow] + sides.most[!slow] - sides.mean[!slow];
-    trial->noise = wide_gap + TK_MAX(spread, 3 * error_of(&sides, variance_of(trial, &sides)));
+    /* A busy machine slows some frames and leaves the quickest alone, so such a change is doubted.
+     */
+    double difference = sides.mean[1] - sides.mean[0];
+    double uneven = isnan(trial->quick_change) ? 0
+                    : slow                     ? difference - trial->quick_change
+                                               : trial->quick_change - difference;
+    trial->noise = wide_gap + TK_MAX(TK_MAX(spread, 0.8 * uneven), 3 * error_of(&sides, variance));
 }
 
 bool tk_judge_trials(struct tk_trials *trials) {

@@ -6,9 +6,11 @@
 
 /* Values are natural logarithms, so differences are ratios. */
 struct tk_trial {
-    double *values;     /* the base's runs, then the new ones */
-    double least_noise; /* a standard deviation that one run's value cannot beat */
-    bool gauges_speed;  /* it is one of those that show how fast the machine was in each run */
+    double *values;      /* the base's runs, then the new ones */
+    double least_noise;  /* a standard deviation that one run's value cannot beat */
+    double lone_noise;   /* the same, where there are too few runs to show it */
+    double quick_change; /* in the subject's quickest frames; NaN if it is not known */
+    bool gauges_speed;   /* it is one of those that show how fast the machine was in each run */
 
     double base, new_value; /* means */
     double noise;           /* a smaller difference may be chance */

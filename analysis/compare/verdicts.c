@@ -128,26 +128,12 @@ static bool publish(struct findings *findings, tracekit_comparison *comparison) 
     return true;
 }
 
-/* A function with a sample or two on one side may just have been missed on the other. */
-static bool is_chance_sighting(const struct tk_lineup *lineup,
-                               const struct tk_contender *contender) {
-    if (contender->subject != TRACEKIT_SUBJECT_FUNCTION ||
-        (contender->total[0] > 0 && contender->total[1] > 0))
-        return false;
-    double samples = 0;
-    for (size_t run = 0; run < lineup->trials.base_count + lineup->trials.new_count; run++)
-        if (contender->rows[run])
-            samples += contender->rows[run]->calls_per_frame.mean *
-                       (double)contender->rows[run]->calls_per_frame.count;
-    return samples < 20;
-}
-
 bool tk_give_verdicts(const struct tk_lineup *lineup, tracekit_comparison *comparison) {
     struct findings findings = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < lineup->contenders.count; i++) {
         const struct tk_contender *contender = &lineup->contenders.items[i];
-        if (contender->matters && !is_chance_sighting(lineup, contender))
+        if (contender->matters)
             ok = tk_push(
                 &findings,
                 (struct finding){change_of(lineup, contender, comparison->threshold), contender});

@@ -33,11 +33,13 @@ static bool tally_frame(void *context, size_t frame, const struct tk_frame_sum *
 }
 
 /* Counts a zero for each frame that the histogram has no value for. */
-static bool summarise(struct tk_histogram *values, uint64_t frames,
-                      tracekit_distribution *summary) {
+static bool summarise(struct tk_histogram *values, uint64_t frames, tracekit_distribution *summary,
+                      double *p10) {
     if (frames > values->count && !tk_histogram_add_many(values, 0, frames - values->count))
         return false;
     *summary = tk_histogram_summary(values);
+    if (p10)
+        *p10 = tk_histogram_quantile(values, 0.1);
     /* The zeros may have widened it a great deal. */
     tk_histogram_free(values);
     return true;
@@ -52,9 +54,10 @@ static bool fill_row(const struct tk_frames *frames, struct tk_subject *subject,
                                 .max_frame = frames->items[tally->max_frame].number,
                                 .per_call = tk_histogram_summary(&subject->per_call)};
     uint64_t timed_frames = subject->subject == TRACEKIT_SUBJECT_COUNTER ? 0 : frames->count;
-    return summarise(&tally->total, timed_frames, &row->per_frame) &&
-           summarise(&tally->self, timed_frames, &row->self_per_frame) &&
-           summarise(&tally->calls, frames->count, &row->calls_per_frame);
+    return summarise(&tally->total, timed_frames, &row->per_frame,
+                     timed_frames ? &row->p10_ns : NULL) &&
+           summarise(&tally->self, timed_frames, &row->self_per_frame, &row->self_p10_ns) &&
+           summarise(&tally->calls, frames->count, &row->calls_per_frame, NULL);
 }
 
 static int in_listed_order(const void *left, const void *right) {

@@ -5,19 +5,28 @@
 
 enum { MAX_CHAIN = 8 };
 
-enum link { NO_LINK, THROUGH_A_WAIT, LOOSE_LINK, CLOSE_LINK };
+enum link { NO_LINK, THROUGH_A_WAIT, LOOSE_LINK, BACKGROUND_LINK, CLOSE_LINK };
 
 static bool was_off_cpu(const struct tk_inquiry *inquiry, const struct tk_suspect *suspect) {
     tracekit_cause_kind kind = tk_kind_of_suspect(inquiry, suspect);
     return kind == TRACEKIT_CAUSE_BLOCKED || kind == TRACEKIT_CAUSE_OFF_CPU;
 }
 
+static bool in_most_frames(const struct tk_inquiry *inquiry, uint64_t frame_bits) {
+    return 2 * (size_t)__builtin_popcountll(frame_bits) > inquiry->typical_count;
+}
+
 /* A worker's scope that is usually open at the frame's mark is likely its wait for work. */
 static bool looks_idle(const struct tk_inquiry *inquiry, const struct tk_suspect *suspect) {
     return suspect->side < TK_SIDE_GPU &&
            (suspect->named_wait ||
-            (2 * (size_t)__builtin_popcount(suspect->at_marks) > inquiry->typical_count &&
-             !tk_suspect_was_running(suspect)));
+            (in_most_frames(inquiry, suspect->at_marks) && !tk_suspect_was_running(suspect)));
+}
+
+/* Unlike a loader's, its thread takes part in typical frames. */
+static bool is_frame_work(const struct tk_inquiry *inquiry, const struct tk_suspect *suspect) {
+    return suspect->familiar ||
+           in_most_frames(inquiry, tk_map_get(&inquiry->busy_threads, suspect->thread));
 }
 
 static double overlap_of(const struct tk_suspect *a, const struct tk_suspect *b) {
@@ -29,14 +38,16 @@ static enum link link_of_known_wait(const struct tk_inquiry *inquiry,
                                     const struct tk_suspect *waiter, const struct tk_suspect *other,
                                     double lag) {
     /* The other thread may have had the rest of its usual work still to do. */
-    double usual = other->familiar ? inquiry->typical_length : waiter->typical_self;
+    double usual = is_frame_work(inquiry, other) ? inquiry->typical_length : waiter->typical_self;
     bool close = lag < usual + 0.15 * waiter->delay;
     if (looks_idle(inquiry, other))
         return close && lag >= 0 && other->calls <= other->typical_calls + 1 ? THROUGH_A_WAIT
                                                                              : NO_LINK;
     if (lag < -0.1 * waiter->delay)
         return NO_LINK;
-    return close ? CLOSE_LINK : waiter->named_wait ? LOOSE_LINK : NO_LINK;
+    if (close)
+        return is_frame_work(inquiry, other) ? CLOSE_LINK : BACKGROUND_LINK;
+    return waiter->named_wait ? LOOSE_LINK : NO_LINK;
 }
 
 /* Nothing says that the waiter was waiting, so the times must fit well. */
@@ -47,7 +58,11 @@ static enum link link_of_possible_wait(const struct tk_inquiry *inquiry,
     if (looks_idle(inquiry, other) || lag < 0 || other->delay < 0.5 * waiter->delay ||
         tk_scope_of_path(evidence, other->path) == tk_scope_of_path(evidence, waiter->path))
         return NO_LINK;
-    double usual = other->familiar ? waiter->typical_self : 0;
+    if (!is_frame_work(inquiry, other))
+        return lag < (tk_suspect_was_running(waiter) ? 0.005 : 0.05) * waiter->delay
+                   ? BACKGROUND_LINK
+                   : NO_LINK;
+    double usual = waiter->typical_self;
     if (tk_suspect_was_running(waiter))
         return tk_suspect_was_running(other) && lag < usual + 0.01 * waiter->delay ? CLOSE_LINK
                                                                                    : NO_LINK;

@@ -168,7 +168,8 @@ static void add_delay_in(struct gatherer *gatherer, const struct tk_delay *delay
     double density = TK_MIN((double)delay->ns / (double)(delay->end - delay->begin), 1);
     const struct stretch *last, *stretch = stretches_from(gatherer, delay->thread, from, &last);
     for (; stretch < last && stretch->begin < until; stretch++) {
-        if (!stretch->path && delay->thread != frame->thread && sign != TK_SIGN_LOCKED)
+        if (!stretch->path && delay->thread != frame->thread &&
+            (sign == TK_SIGN_BLOCKED || sign == TK_SIGN_OFF_CPU))
             continue;
         uint64_t begin = TK_MAX(stretch->begin, from), end = TK_MIN(stretch->end, until);
         struct tk_activity *activity = activity_of(gatherer, at, delay->thread, 0, stretch->path);
@@ -191,7 +192,8 @@ static void add_delay(struct gatherer *gatherer, const struct tk_delay *delay, e
 static void add_delays(struct gatherer *gatherer, uint64_t begin, uint64_t end) {
     static const enum tk_sign signs[] = {[TK_DELAY_LOCK] = TK_SIGN_LOCKED,
                                          [TK_DELAY_BLOCKED] = TK_SIGN_BLOCKED,
-                                         [TK_DELAY_PREEMPTED] = TK_SIGN_PREEMPTED};
+                                         [TK_DELAY_PREEMPTED] = TK_SIGN_PREEMPTED,
+                                         [TK_DELAY_OFF_CPU] = TK_SIGN_OFF_CPU};
     struct tk_delays delays = {0};
     gatherer->failed |= !tk_delays_between(&gatherer->selection, begin, end, &delays);
     TK_EACH (delay, &delays)

@@ -12,6 +12,7 @@ enum tk_sign {
     TK_SIGN_SAMPLED_BLOCKED,
     TK_SIGN_BLOCKED,
     TK_SIGN_PREEMPTED,
+    TK_SIGN_OFF_CPU, /* one of those two */
     TK_SIGN_LOCKED,
     TK_SIGN_STALLED,
     TK_SIGN_ALLOCATIONS,
@@ -30,7 +31,8 @@ struct tk_lock_wait {
 };
 
 /* One path on one thread or queue in one frame. Path 0 is outside every scope: all of that time on
- * the thread that marks the frame, and on others only what was sampled or spent on a lock. */
+ * the thread that marks the frame, and on others only that in which they were seen not to be idle.
+ */
 struct tk_activity {
     uint32_t path;
     uint32_t thread, queue; /* one is 0; the queue is an index plus 1 */

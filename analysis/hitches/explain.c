@@ -94,6 +94,7 @@ static bool explain_hitch(struct tk_inquiry inquiry, const struct tk_frames *fra
     tk_array_free(&inquiry.paths);
     tk_array_free(&inquiry.suspects);
     tk_map_free(&inquiry.indexes);
+    tk_map_free(&inquiry.busy_threads);
     return ok;
 }
 

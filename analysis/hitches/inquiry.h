@@ -50,6 +50,7 @@ struct tk_inquiry {
 
     TK_ARRAY(struct tk_suspect) paths;
     struct tk_map indexes;
+    struct tk_map busy_threads; /* a bit for each typical frame in which the thread began a scope */
     TK_ARRAY(struct tk_suspect *) suspects; /* the paths that own themselves */
     double least_delay, paced;
 };

@@ -78,10 +78,14 @@ static void add_slow_frame(struct tk_inquiry *inquiry) {
     }
 }
 
-static void add_typical_frame(struct tk_inquiry *inquiry, size_t nth) {
+static bool add_typical_frame(struct tk_inquiry *inquiry, size_t nth) {
     size_t index = inquiry->typical_frames[nth];
     const tracekit_frame *frame = &inquiry->evidence->frames.items[index];
     TK_EACH (activity, &inquiry->evidence->of_frames[index].activities) {
+        uint64_t seen = tk_map_get(&inquiry->busy_threads, activity->thread);
+        if (activity->calls &&
+            !tk_map_put(&inquiry->busy_threads, activity->thread, seen | 1u << nth))
+            return false;
         struct tk_suspect *path = tk_suspect_of(inquiry, index, activity);
         if (!path)
             continue;
@@ -96,6 +100,7 @@ static void add_typical_frame(struct tk_inquiry *inquiry, size_t nth) {
             path->extra_signs[sign] -=
                 (double)activity->signs[sign] / (double)inquiry->typical_count;
     }
+    return true;
 }
 
 static void insert_sorted(float *values, size_t count, float value) {
@@ -110,8 +115,10 @@ static bool runs_freely(const struct tk_inquiry *inquiry, const struct tk_suspec
         !path->typical_calls)
         return false;
     const tracekit_frame *frame = &inquiry->evidence->frames.items[inquiry->frame];
-    double period = inquiry->length / path->lead->calls;
-    return path->self / inquiry->length < 1.3 * path->typical_self / inquiry->typical_length &&
+    double period = inquiry->length / path->lead->calls,
+           stretch = inquiry->length / inquiry->typical_length;
+    return path->self < 1.3 * stretch * path->typical_self &&
+           path->calls > 0.5 * stretch * path->typical_calls &&
            (double)(path->lead->first - frame->begin_ns) < 1.5 * period &&
            (double)(frame->end_ns - path->lead->latest.end) < 1.5 * period;
 }
@@ -213,7 +220,8 @@ bool tk_find_suspects(struct tk_inquiry *inquiry) {
         return false;
     add_slow_frame(inquiry);
     for (size_t i = 0; i < inquiry->typical_count; i++)
-        add_typical_frame(inquiry, i);
+        if (!add_typical_frame(inquiry, i))
+            return false;
     TK_EACH (path, &inquiry->paths)
         compare_path(inquiry, path);
     set_pacing_aside(inquiry);
@@ -254,6 +262,8 @@ tracekit_cause_kind tk_kind_of_suspect(const struct tk_inquiry *inquiry,
                                                                  : TRACEKIT_CAUSE_BLOCKED;
     if (signs[TK_SIGN_SAMPLED_BLOCKED] > half)
         return TRACEKIT_CAUSE_BLOCKED;
+    if (signs[TK_SIGN_OFF_CPU] > 1.2 * half)
+        return TRACEKIT_CAUSE_OFF_CPU;
     if (allocating > 0.1 * half)
         return TRACEKIT_CAUSE_ALLOCATION;
     return lacks_samples(inquiry->evidence, suspect) ? TRACEKIT_CAUSE_OFF_CPU : TRACEKIT_CAUSE_WORK;

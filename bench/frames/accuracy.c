@@ -1,9 +1,9 @@
 /* How often hitches and comparisons are right, on planted games of seeds that the tests do not use.
- * Usage: accuracy [FIRST_SEED [ROUNDS]] */
+ * Usage: accuracy hitches|compare ROUNDS [FIRST_SEED] */
 #include "bench/measure.h"
 #include "tests/frames/scores.h"
 
-#include <stdint.h>
+#include <string.h>
 
 static void score_hitches(uint64_t seed, unsigned rounds) {
     unsigned wrong = 0, planted = 0, false_alarms = 0;
@@ -34,6 +34,10 @@ static void score_comparisons(struct contest contest, unsigned rounds, const cha
         contest.change = 0;
         const tracekit_comparison *equal = compare_games(&contest);
         false_alarms += equal->regressed;
+        if (equal->regressed)
+            printf("seed %llu: false alarm on the %s of \"%s\", %+.1f%%\n",
+                   (unsigned long long)contest.seed, equal->changes->measure, equal->changes->name,
+                   100 * equal->changes->change);
         tracekit_release(slower);
         tracekit_release(equal);
     }
@@ -45,11 +49,14 @@ static void score_comparisons(struct contest contest, unsigned rounds, const cha
 }
 
 int main(int argc, char **argv) {
-    uint64_t seed = argc > 1 ? strtoull(argv[1], NULL, 10) : 1000000;
-    unsigned rounds = argc > 2 ? (unsigned)strtoul(argv[2], NULL, 10) : 60;
+    unsigned rounds = argc > 2 ? (unsigned)strtoul(argv[2], NULL, 10) : 0;
+    uint64_t seed = argc > 3 ? strtoull(argv[3], NULL, 10) : 1000000;
     if (rounds < 2)
         return 2;
-    score_hitches(seed, rounds);
+    if (strcmp(argv[1], "hitches") == 0) {
+        score_hitches(seed, rounds);
+        return 0;
+    }
     score_comparisons((struct contest){seed, 5, 0.02, 0.01, .change = 0.1}, rounds,
                       "5 a side, runs vary 2%");
     score_comparisons((struct contest){seed, 5, 0.04, 0.01, .change = 0.1}, rounds,

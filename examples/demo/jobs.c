@@ -10,6 +10,7 @@ struct job {
     job_function *function;
     void *context;
     size_t first, end;
+    uint64_t loop; /* counts from 1 */
 };
 
 static struct {
@@ -31,31 +32,34 @@ static bool queue_is_empty(void) {
 
 /* False when it is time to stop. */
 static bool take_job(struct job *job) {
-    pthread_mutex_lock(&queue.mutex);
+    TRACEKIT_MUTEX_LOCK("job queue", &queue.mutex);
     while (queue_is_empty() && !queue.stopping)
-        pthread_cond_wait(&queue.submitted, &queue.mutex);
+        TRACEKIT_COND_WAIT("job queue", &queue.submitted, &queue.mutex);
     *job = queue.rest;
     if (job->end - job->first > queue.batch)
         job->end = job->first + queue.batch;
     queue.rest.first = job->end;
     queue.running++;
-    pthread_mutex_unlock(&queue.mutex);
+    TRACEKIT_MUTEX_UNLOCK(&queue.mutex);
     return job->first < job->end;
 }
 
 static void finish_job(void) {
-    pthread_mutex_lock(&queue.mutex);
+    TRACEKIT_MUTEX_LOCK("job queue", &queue.mutex);
     if (--queue.running == 0 && queue_is_empty())
         pthread_cond_signal(&queue.finished);
-    pthread_mutex_unlock(&queue.mutex);
+    TRACEKIT_MUTEX_UNLOCK(&queue.mutex);
 }
 
 static void *run_worker(void *number) {
     char name[32];
     snprintf(name, sizeof name, "worker %u", (unsigned)(uintptr_t)number);
     TRACEKIT_THREAD_NAME(name);
-    for (struct job job; take_job(&job); finish_job())
+    for (struct job job; take_job(&job); finish_job()) {
+        TRACEKIT_FLOW_BEGIN(job.loop);
         job.function(job.context, job.first, job.end);
+        TRACEKIT_FLOW_END(job.loop);
+    }
     return NULL;
 }
 
@@ -69,22 +73,27 @@ bool jobs_start(unsigned workers) {
     return thread_count > 0;
 }
 
-void jobs_run(job_function *function, void *context, size_t count, size_t batch) {
+void jobs_run(const char *name, job_function *function, void *context, size_t count, size_t batch) {
     TRACEKIT_SCOPE_IN("jobs", "wait for jobs", 0x808080);
-    pthread_mutex_lock(&queue.mutex);
-    queue.rest = (struct job){function, context, 0, count};
+    static uint64_t loop;
+    loop++;
+    TRACEKIT_FLOW_SUBMIT(name, loop);
+    TRACEKIT_FLOW_WAIT_BEGIN(loop);
+    TRACEKIT_MUTEX_LOCK("job queue", &queue.mutex);
+    queue.rest = (struct job){function, context, 0, count, loop};
     queue.batch = batch;
     pthread_cond_broadcast(&queue.submitted);
     while (!queue_is_empty() || queue.running)
-        pthread_cond_wait(&queue.finished, &queue.mutex);
-    pthread_mutex_unlock(&queue.mutex);
+        TRACEKIT_COND_WAIT("job queue", &queue.finished, &queue.mutex);
+    TRACEKIT_MUTEX_UNLOCK(&queue.mutex);
+    TRACEKIT_FLOW_WAIT_END(loop);
 }
 
 void jobs_stop(void) {
-    pthread_mutex_lock(&queue.mutex);
+    TRACEKIT_MUTEX_LOCK("job queue", &queue.mutex);
     queue.stopping = true;
     pthread_cond_broadcast(&queue.submitted);
-    pthread_mutex_unlock(&queue.mutex);
+    TRACEKIT_MUTEX_UNLOCK(&queue.mutex);
     while (thread_count)
         pthread_join(threads[--thread_count], NULL);
 }

@@ -3,6 +3,7 @@
 #include "heap.h"
 #include "jobs.h"
 #include "options.h"
+#include "overlay.h"
 #include "rasteriser.h"
 
 #include <errno.h>
@@ -46,11 +47,15 @@ static bool run_frames(struct engine *engine) {
     const struct options *options = &engine->options;
     if (options->gpu && !options->gpu->open(options->gpu_hang))
         return false;
-    bool running = true;
+    struct overlay overlay = {0};
+    bool running = !options->overlay || overlay_open(&overlay);
     for (unsigned frame = 0; running && frame < options->frames; frame++) {
         running = run_frame(engine, frame);
+        if (options->overlay)
+            overlay_update(&overlay, frame);
         TRACEKIT_FRAME();
     }
+    overlay_close(&overlay);
     if (options->gpu)
         options->gpu->close();
     return running;

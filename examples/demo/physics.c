@@ -110,7 +110,7 @@ void physics_step(struct world *world) {
     TRACEKIT_SCOPE_IN("physics", "physics", 0x4e9a06);
     for (int substep = 0; substep < SUBSTEPS; substep++) {
         fill_grid(world);
-        jobs_run(find_contacts, world, world->count, 512);
+        jobs_run("contacts", find_contacts, world, world->count, 512);
         integrate(world);
     }
 }

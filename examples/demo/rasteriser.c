@@ -69,7 +69,7 @@ static void draw_band(void *context, size_t top, size_t bottom) {
 
 void rasterise(struct screen *screen, const struct draw_list *list, const struct texture *texture) {
     TRACEKIT_SCOPE_IN("render", "rasterise", 0x3465a4);
-    jobs_run(draw_band, &(struct pass){screen, list, texture}, SCREEN_SIZE, BAND_ROWS);
+    jobs_run("bands", draw_band, &(struct pass){screen, list, texture}, SCREEN_SIZE, BAND_ROWS);
 }
 
 uint32_t screen_checksum(const struct screen *screen) {

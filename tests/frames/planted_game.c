@@ -321,7 +321,7 @@ static void start_threads(struct game *game) {
     synth_define(game->synth, &(struct tk_record){.kind = TK_RECORD_GPU_QUEUE,
                                                   TK_FIELDS(1, 0, 0, 0),
                                                   .text = names,
-                                                  .text_size = sizeof names - 1});
+                                                  .text_size = sizeof names});
     if (game->plan->switches)
         synth_define(game->synth,
                      tk_encode_property(&(struct tk_definition){0}, TK_PROPERTY_SWITCHES, "exact"));

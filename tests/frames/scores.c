@@ -39,6 +39,7 @@ const tracekit_comparison *compare_games(const struct contest *contest) {
         struct game_plan plan = plan_game(contest->seed);
         plan.seed = contest->seed * MAX_RUNS + run;
         plan.switches = false;
+        plan.frames = 150;
         plan.slowness = contest->run_noise * random_normal(&random) +
                         (contest->disturbed && run == contest->seed % count ? 0.4 : 0);
         plan.scope_noise = contest->scope_noise;

@@ -95,6 +95,7 @@ typedef struct tracekit_frame_row {
     uint64_t frames;            /* in which it appears */
     uint64_t max_frame;         /* the first in which `per_frame` was at its maximum */
     tracekit_distribution per_frame;
+    double p10_ns, self_p10_ns;            /* a frame: the least disturbed by a busy machine */
     tracekit_distribution self_per_frame;  /* empty for a counter */
     tracekit_distribution calls_per_frame; /* or values, or samples */
     tracekit_distribution per_call;        /* whole lengths, or every value; empty for a function */

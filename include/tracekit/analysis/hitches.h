@@ -11,7 +11,7 @@ typedef enum tracekit_cause_kind {
     TRACEKIT_CAUSE_LOCK,
     TRACEKIT_CAUSE_BLOCKED,
     TRACEKIT_CAUSE_PREEMPTED,
-    TRACEKIT_CAUSE_OFF_CPU, /* one of the last two: the samples stop, and nothing says why */
+    TRACEKIT_CAUSE_OFF_CPU, /* one of the last two; the profile does not say which */
     TRACEKIT_CAUSE_ALLOCATION,
     TRACEKIT_CAUSE_PROFILER /* the thread waited for one of tracekit's buffers */
 } tracekit_cause_kind;
