@@ -36,15 +36,18 @@ static inline void tk_put_byte(struct tk_buffer *buffer, uint8_t byte) {
     tk_put_bytes(buffer, &byte, 1);
 }
 
-/* Seven bits a byte, low bits first; the top bit says that more follow. */
-static inline void tk_put_varint(struct tk_buffer *buffer, uint64_t value) {
-    uint8_t *at = tk_buffer_room(buffer, TK_MAX_VARINT);
-    if (!at)
-        return;
-    for (; value >= 0x80; value >>= 7)
+/* Seven bits a byte, low bits first; the top bit says that more follow. Returns the end. */
+static inline uint8_t *tk_write_varint(uint8_t *at, uint64_t value) {
+    for (; __builtin_expect(value >= 0x80, 0); value >>= 7)
         *at++ = (uint8_t)(value | 0x80);
-    *at++ = (uint8_t)value;
-    buffer->count = (size_t)(at - buffer->items);
+    *at = (uint8_t)value;
+    return at + 1;
+}
+
+static inline void tk_put_varint(struct tk_buffer *buffer, uint64_t value) {
+    uint8_t *room = tk_buffer_room(buffer, TK_MAX_VARINT);
+    if (room)
+        buffer->count += (size_t)(tk_write_varint(room, value) - room);
 }
 
 /* A difference that may be negative, in zigzag form. */
@@ -86,6 +89,8 @@ static inline uint8_t tk_get_byte(struct tk_cursor *cursor) {
 }
 
 static inline uint64_t tk_get_varint(struct tk_cursor *cursor) {
+    if (__builtin_expect(cursor->at < cursor->end && *cursor->at < 0x80, 1))
+        return *cursor->at++;
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
         uint8_t byte = tk_get_byte(cursor);

@@ -5,8 +5,100 @@ enum { MAX_SUSPENDED_FIBERS = 1 << 16 };
 bool tk_nesting_reserve(struct tk_packer *packer, struct tk_stream *stream, size_t words) {
     size_t most_open = TK_MIN(stream->open.count + words + 1, TK_MAX_SCOPE_DEPTH);
     packer->failed |= !tk_reserve(&stream->open, most_open) ||
+                      !tk_outliner_reserve(&stream->outliner, stream->depth + 1) ||
                       !tk_track_reserve(&stream->track, 2 * words + stream->open.count + 2);
     return !packer->failed;
+}
+
+static void begin_scope(struct tk_stream *stream, uint64_t now, uint64_t ns, uint32_t site,
+                        uint32_t flags) {
+    struct tk_open_scope *scope = &stream->open.items[stream->open.count++];
+    scope->site = site;
+    scope->flags = flags;
+    scope->begin = ns;
+    scope->children_ns = 0;
+    stream->depth++;
+    tk_track_put_begin(&stream->track, now, site);
+}
+
+/* Takes the innermost scope off the stack, and accounts for its span. It stays readable. */
+static struct tk_open_scope *pop_scope(struct tk_stream *stream, uint64_t ns, uint16_t ending) {
+    struct tk_open_scope *scope = &stream->open.items[--stream->open.count];
+    uint64_t inside = scope->children_ns;
+    if (!(scope->flags & TK_OPEN_HIDDEN)) {
+        inside = ns - scope->begin;
+        tk_outliner_add(&stream->outliner,
+                        (struct tk_outline_span){.begin = scope->begin,
+                                                 .end = ns,
+                                                 .busy_ns = inside,
+                                                 .count = 1,
+                                                 .site = scope->site,
+                                                 .thread = stream->thread,
+                                                 .depth = (uint16_t)--stream->depth,
+                                                 .flags = (uint16_t)((scope->flags & 3) | ending)});
+    }
+    if (stream->open.count)
+        scope[-1].children_ns += inside;
+    return scope;
+}
+
+static void end_scope(struct tk_stream *stream, uint64_t now, uint64_t ns) {
+    const struct tk_open_scope *scope = pop_scope(stream, ns, 0);
+    if (!(scope->flags & TK_OPEN_HIDDEN))
+        tk_track_put_timed(&stream->track, TK_TRACK_END, now);
+}
+
+/* The collector's hot loop: the functions above for a scope that begins, or ends in its own chunk,
+ * with all state in locals. */
+const uint64_t *tk_nesting_plain_edges(const struct tk_packer *packer, struct tk_stream *stream,
+                                       const uint64_t *at, const uint64_t *end) {
+    if (stream->too_deep)
+        return at;
+    const uint64_t begin_ticks = packer->begin.ticks, begin_ns = packer->begin.ns,
+                   limit = packer->plain_ticks;
+    const uint64_t rate = packer->units_per_tick, unit = packer->unit_ns,
+                   resolution = stream->outliner.resolution;
+    struct tk_track_pen pen = tk_track_take_pen(&stream->track);
+    struct tk_open_scope *const floor = stream->open.items + stream->floor,
+                                *next = stream->open.items + stream->open.count;
+    struct tk_outline_span *run = stream->outliner.runs.items + stream->depth;
+    struct tk_open_scope *const ceiling =
+        next + TK_MIN(TK_MAX_SCOPE_DEPTH - stream->open.count,
+                      stream->outliner.runs.count - stream->depth);
+    for (; at < end; at++) {
+        /* Acquire: pairs with the writer's release of the same word. */
+        uint64_t word = __atomic_load_n(at, __ATOMIC_ACQUIRE);
+        uint64_t ticks = ((word >> TRACEKIT_CODE_BITS_) - begin_ticks) & TK_EVENT_TIME_MASK;
+        uint32_t site = tk_event_site(word), op = tk_event_op(word),
+                 flags = op > TRACEKIT_OP_BLOCK_END_ ? TK_OPEN_EXPLICIT : 0;
+        uint64_t now = (ticks * rate + TK_HALF_UNIT) >> TK_RATE_SHIFT, ns = begin_ns + now * unit;
+        if (ticks >= limit || now < pen.now || !site || op > TRACEKIT_OP_NEXT_)
+            break;
+        if (op & 1 || op == TRACEKIT_OP_NEXT_) {
+            if (next == floor || next[-1].flags != flags || (!flags && next[-1].site != site))
+                break;
+            if (!tk_outline_extend(run - 1, next[-1].begin, ns, next[-1].site, resolution))
+                break;
+            run--;
+            if (--next != stream->open.items)
+                next[-1].children_ns += ns - next->begin;
+            tk_pen_timed(&pen, TK_TRACK_END, now);
+            if (op & 1)
+                continue;
+        } else if (next == ceiling) {
+            break;
+        }
+        next->site = site;
+        next->flags = flags;
+        next->begin = ns;
+        next++->children_ns = 0;
+        run++;
+        tk_pen_begin(&pen, stream->track.recent, now, site);
+    }
+    tk_track_return_pen(&stream->track, pen);
+    stream->open.count = (size_t)(next - stream->open.items);
+    stream->depth = (uint32_t)(run - stream->outliner.runs.items);
+    return at;
 }
 
 void tk_nesting_note(struct tk_packer *packer, const struct tk_stream *stream,
@@ -32,7 +124,7 @@ static void end_down_to(struct tk_packer *packer, struct tk_stream *stream, uint
     while (stream->open.count > count) {
         if (tk_last(&stream->open).flags & TK_OPEN_EXPLICIT && tk_last(&stream->open).site)
             note_fault(packer, stream, ns, TK_RECORD_MISSING_END, tk_last(&stream->open).site);
-        tk_nesting_end(stream, now, ns);
+        end_scope(stream, now, ns);
     }
 }
 
@@ -58,7 +150,7 @@ static void end_block_in_last_fiber(struct tk_packer *packer, struct tk_stream *
         return;
     reenter_fiber(packer, stream, now);
     if (!packer->failed && stream->open.count > stream->floor)
-        tk_nesting_end(stream, now, tk_packer_ns(packer, now));
+        end_scope(stream, now, tk_packer_ns(packer, now));
     tk_nesting_leave_fiber(packer, stream, now);
 }
 
@@ -76,7 +168,7 @@ static void end_block(struct tk_packer *packer, struct tk_stream *stream, uint64
     if (under_fiber)
         tk_nesting_leave_fiber(packer, stream, now);
     end_down_to(packer, stream, now, match);
-    tk_nesting_end(stream, now, tk_packer_ns(packer, now));
+    end_scope(stream, now, tk_packer_ns(packer, now));
     if (under_fiber)
         reenter_fiber(packer, stream, now);
 }
@@ -85,7 +177,7 @@ static void end_explicit(struct tk_packer *packer, struct tk_stream *stream, uin
                          uint32_t site) {
     uint64_t ns = tk_packer_ns(packer, now);
     if (stream->open.count > stream->floor && tk_last(&stream->open).flags & TK_OPEN_EXPLICIT)
-        tk_nesting_end(stream, now, ns);
+        end_scope(stream, now, ns);
     else
         note_fault(packer, stream, ns, TK_RECORD_STRAY_END, site);
 }
@@ -110,15 +202,15 @@ void tk_nesting_edge(struct tk_packer *packer, struct tk_stream *stream, uint64_
         stream->open.items[stream->open.count++] =
             (struct tk_open_scope){.site = site, .flags = TK_OPEN_EXPLICIT | TK_OPEN_HIDDEN};
     else
-        tk_nesting_begin(stream, now, tk_packer_ns(packer, now), site,
-                         op == TRACEKIT_OP_BLOCK_BEGIN_ ? 0 : TK_OPEN_EXPLICIT);
+        begin_scope(stream, now, tk_packer_ns(packer, now), site,
+                    op == TRACEKIT_OP_BLOCK_BEGIN_ ? 0 : TK_OPEN_EXPLICIT);
 }
 
 /* Ends the spans of the scopes above `count` and adds them to each scope's past. */
 static void interrupt_down_to(struct tk_stream *stream, uint64_t ns, size_t count,
                               uint16_t ending) {
     while (stream->open.count > count) {
-        struct tk_open_scope *scope = tk_nesting_pop(stream, ns, ending);
+        struct tk_open_scope *scope = pop_scope(stream, ns, ending);
         if (scope->flags & TK_OPEN_HIDDEN)
             continue;
         if (!(scope->flags & (TK_SPAN_CONTINUED | TK_SPAN_RESUMED)))
@@ -162,7 +254,7 @@ void tk_nesting_leave_fiber(struct tk_packer *packer, struct tk_stream *stream, 
         return;
     uint32_t count = (uint32_t)stream->open.count - stream->floor;
     interrupt_down_to(stream, tk_packer_ns(packer, now), stream->floor, TK_SPAN_SUSPENDED);
-    tk_track_put_timed(&stream->track, TK_TRACK_FIBER_LEAVE, now, 0, false);
+    tk_track_put_timed(&stream->track, TK_TRACK_FIBER_LEAVE, now);
     struct tk_fiber *fiber =
         count ? tk_packer_add_fiber(packer, stream->fiber, stream->fiber_name, count) : NULL;
     if (fiber)

@@ -41,8 +41,12 @@ struct tk_stream {
 
     struct tk_track_writer track;
     struct tk_outliner outliner;
-    uint64_t spans; /* in this chunk */
 };
+
+#define TK_EVENT_TIME_MASK ((UINT64_C(1) << TK_EVENT_TIME_BITS) - 1)
+/* The packer's `units_per_tick` has this many bits of fraction. */
+enum { TK_RATE_SHIFT = 31 };
+#define TK_HALF_UNIT (UINT64_C(1) << (TK_RATE_SHIFT - 1))
 
 /* Times named `now` are in the chunk's units, and are not before the stream's last one. */
 static inline uint64_t tk_packer_ns(const struct tk_packer *packer, uint64_t now) {
@@ -52,47 +56,10 @@ static inline uint64_t tk_packer_ns(const struct tk_packer *packer, uint64_t now
 /* Room for the scopes and operations that `words` more words can bring. */
 bool tk_nesting_reserve(struct tk_packer *packer, struct tk_stream *stream, size_t words);
 
-static inline void tk_nesting_begin(struct tk_stream *stream, uint64_t now, uint64_t ns,
-                                    uint32_t site, uint32_t flags) {
-    struct tk_open_scope *scope = &stream->open.items[stream->open.count++];
-    scope->site = site;
-    scope->flags = flags;
-    scope->begin = ns;
-    scope->children_ns = 0;
-    stream->depth++;
-    tk_track_put_begin(&stream->track, now, site);
-}
-
-/* Takes the innermost scope off the stack, and accounts for its span. It stays readable. */
-static inline struct tk_open_scope *tk_nesting_pop(struct tk_stream *stream, uint64_t ns,
-                                                   uint16_t ending) {
-    struct tk_open_scope *scope = &stream->open.items[--stream->open.count];
-    uint64_t inside = scope->children_ns;
-    if (!(scope->flags & TK_OPEN_HIDDEN)) {
-        inside = ns - scope->begin;
-        stream->spans++;
-        tk_outliner_add(&stream->outliner,
-                        (struct tk_outline_span){.begin = scope->begin,
-                                                 .end = ns,
-                                                 .busy_ns = inside,
-                                                 .count = 1,
-                                                 .site = scope->site,
-                                                 .thread = stream->thread,
-                                                 .depth = (uint16_t)--stream->depth,
-                                                 .flags = (uint16_t)((scope->flags & 3) | ending)});
-    }
-    if (stream->open.count)
-        scope[-1].children_ns += inside;
-    return scope;
-}
-
-static inline void tk_nesting_end(struct tk_stream *stream, uint64_t now, uint64_t ns) {
-    const struct tk_open_scope *scope = tk_nesting_pop(stream, ns, 0);
-    if (!(scope->flags & TK_OPEN_HIDDEN))
-        tk_track_put_timed(&stream->track, TK_TRACK_END, now, scope->site, true);
-}
-
-/* Any scope edge; the two functions above are its common cases. */
+/* Packs edges for as long as they are the ordinary kind, and returns the first word that is not. */
+const uint64_t *tk_nesting_plain_edges(const struct tk_packer *packer, struct tk_stream *stream,
+                                       const uint64_t *at, const uint64_t *end);
+/* Any edge. */
 void tk_nesting_edge(struct tk_packer *packer, struct tk_stream *stream, uint64_t now, unsigned op,
                      uint32_t site);
 

@@ -8,13 +8,20 @@ static void finish_run(struct tk_outliner *outliner, const struct tk_outline_spa
         outliner->failed = true;
 }
 
-void tk_outliner_start_run(struct tk_outliner *outliner, const struct tk_outline_span *span) {
-    if (!tk_extend(&outliner->runs, span->depth + 1u)) {
-        outliner->failed = true;
+bool tk_outliner_reserve(struct tk_outliner *outliner, size_t depths) {
+    outliner->failed |= !tk_extend(&outliner->runs, depths);
+    return !outliner->failed;
+}
+
+void tk_outliner_add(struct tk_outliner *outliner, struct tk_outline_span span) {
+    if (!tk_outliner_reserve(outliner, span.depth + 1u))
         return;
+    struct tk_outline_span *run = &outliner->runs.items[span.depth];
+    span.small = tk_outline_is_small(&span, outliner->resolution);
+    if (!tk_outline_absorb(run, &span, outliner->resolution)) {
+        finish_run(outliner, run);
+        *run = span;
     }
-    finish_run(outliner, &outliner->runs.items[span->depth]);
-    outliner->runs.items[span->depth] = *span;
 }
 
 void tk_outliner_flush(struct tk_outliner *outliner) {

@@ -51,15 +51,21 @@ struct tk_outliner {
     bool failed; /* memory ran short */
 };
 
-void tk_outliner_start_run(struct tk_outliner *outliner, const struct tk_outline_span *span);
+/* Gives it a run for each depth below this. */
+bool tk_outliner_reserve(struct tk_outliner *outliner, size_t depths);
+void tk_outliner_add(struct tk_outliner *outliner, struct tk_outline_span span);
 
-static inline void tk_outliner_add(struct tk_outliner *outliner, struct tk_outline_span span) {
-    span.small = tk_outline_is_small(&span, outliner->resolution);
-    if (span.depth >= outliner->runs.count ||
-        !tk_outline_absorb(&outliner->runs.items[span.depth], &span, outliner->resolution)) {
-        const struct tk_outline_span copy = span; /* so that `span` itself stays in registers */
-        tk_outliner_start_run(outliner, &copy);
-    }
+/* A shortcut for a whole span that ends within the resolution of a small run at its depth. */
+static inline bool tk_outline_extend(struct tk_outline_span *run, uint64_t begin, uint64_t end,
+                                     uint32_t site, uint64_t resolution) {
+    if (__builtin_expect(!run->small || end - run->end >= resolution, 0))
+        return false;
+    run->end = end;
+    run->busy_ns += end - begin;
+    run->count++;
+    run->site = run->site == site ? site : 0;
+    run->flags &= 3;
+    return true;
 }
 
 /* Moves the open runs to `done`, ready for another thread. */

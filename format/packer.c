@@ -2,11 +2,9 @@
 
 #include <math.h>
 
-#define TIME_MASK ((UINT64_C(1) << TK_EVENT_TIME_BITS) - 1)
 /* About a second. An event this close to the chunk's beginning needs no further thought. */
 #define NEAR (UINT64_C(1) << 32)
 
-enum { RATE_SHIFT = 40 };
 /* An outline is stored when it has this many times fewer spans than the chunk, which has this many.
  */
 enum { FINE_SAVING = 64, COARSE_SAVING = 8, OUTLINED_SPANS = 256 };
@@ -17,19 +15,17 @@ enum { FINE_SAVING = 64, COARSE_SAVING = 8, OUTLINED_SPANS = 256 };
  */
 static inline uint64_t event_ticks(uint64_t begin, const struct tk_block_view *block,
                                    uint64_t word) {
-    uint64_t stamp = word >> TRACEKIT_CODE_BITS_, ticks = (stamp - begin) & TIME_MASK;
+    uint64_t stamp = word >> TRACEKIT_CODE_BITS_, ticks = (stamp - begin) & TK_EVENT_TIME_MASK;
     if (TRACEKIT_LIKELY_(ticks < NEAR))
         return ticks;
     int64_t from_last =
         (int64_t)((stamp - block->last_ticks) << TRACEKIT_CODE_BITS_) >> TRACEKIT_CODE_BITS_;
     int64_t placed = (int64_t)(block->last_ticks - begin + (uint64_t)from_last);
-    return ticks > TIME_MASK - NEAR || placed < 0 ? 0 : (uint64_t)placed;
+    return ticks > TK_EVENT_TIME_MASK - NEAR || placed < 0 ? 0 : (uint64_t)placed;
 }
 
 static inline uint64_t to_units(uint64_t ticks, uint64_t units_per_tick) {
-    return (
-        uint64_t)(((unsigned __int128)ticks * units_per_tick + (UINT64_C(1) << (RATE_SHIFT - 1))) >>
-                  RATE_SHIFT);
+    return (uint64_t)(((unsigned __int128)ticks * units_per_tick + TK_HALF_UNIT) >> TK_RATE_SHIFT);
 }
 
 /* Never before the stream's last event, so no span is negative where cores' clocks disagree. */
@@ -37,7 +33,7 @@ static inline uint64_t event_time(const struct tk_packer *packer, const struct t
                                   uint64_t ticks) {
     uint64_t units = to_units(ticks, packer->units_per_tick);
     units = TK_MIN(units, packer->last_unit);
-    return TK_MAX(units, stream->track.model.now);
+    return TK_MAX(units, stream->track.now);
 }
 
 static void finish_stack(struct tk_packer *packer, struct tk_record *record, uint64_t *fields) {
@@ -96,39 +92,6 @@ static void store_record(struct tk_packer *packer, const struct tk_stream *strea
     }
 }
 
-/* Packs scope edges for as long as they are the ordinary kind. This is the collector's hot loop. */
-static const uint64_t *pack_plain_edges(const struct tk_packer *packer, struct tk_stream *stream,
-                                        const uint64_t *at, const uint64_t *end) {
-    const uint64_t begin = packer->begin.ticks, cut = packer->cut;
-    if (stream->too_deep)
-        return at;
-    for (; at < end; at++) {
-        /* Acquire: pairs with the writer's release of the same word. */
-        uint64_t word = __atomic_load_n(at, __ATOMIC_ACQUIRE),
-                 ticks = event_ticks(begin, stream->block, word);
-        uint32_t site = tk_event_site(word), op = tk_event_op(word);
-        if (ticks >= cut || !site || op > TRACEKIT_OP_NEXT_)
-            break;
-        uint64_t now = event_time(packer, stream, ticks), ns = tk_packer_ns(packer, now);
-        uint32_t flags = op >= TRACEKIT_OP_BEGIN_ ? TK_OPEN_EXPLICIT : 0;
-        if (op & 1 || op == TRACEKIT_OP_NEXT_) {
-            if (stream->open.count == stream->floor)
-                break;
-            const struct tk_open_scope *top = &tk_last(&stream->open);
-            if ((top->flags & (TK_OPEN_EXPLICIT | TK_OPEN_HIDDEN)) != flags ||
-                (!flags && top->site != site))
-                break;
-            tk_nesting_end(stream, now, ns);
-            if (op & 1)
-                continue;
-        } else if (stream->open.count == TK_MAX_SCOPE_DEPTH) {
-            break;
-        }
-        tk_nesting_begin(stream, now, ns, site, flags);
-    }
-    return at;
-}
-
 enum stop { BLOCK_DONE, AT_CUT, AT_FIBER };
 
 /* Acts on a record. False if it enters a fiber and must wait for its turn. */
@@ -164,7 +127,7 @@ static enum stop pack_block(struct tk_packer *packer, struct tk_stream *stream, 
             (nests && !tk_nesting_reserve(packer, stream, (size_t)(end - at)))) {
             stop = AT_CUT;
         } else if (!is_record) {
-            next = stream->thread ? pack_plain_edges(packer, stream, at, end) : at + 1;
+            next = stream->thread ? tk_nesting_plain_edges(packer, stream, at, end) : at + 1;
             if (next == at)
                 tk_nesting_edge(packer, stream, event_time(packer, stream, ticks),
                                 tk_event_op(word), tk_event_site(*next++));
@@ -289,22 +252,24 @@ static void close_tracks(struct tk_packer *packer, uint64_t end_ns) {
     packer->coarse.done.count = packer->fine.count = 0;
     TK_EACH (entry, &packer->streams) {
         struct tk_stream *stream = *entry;
+        uint64_t own_spans = 0;
         tk_nesting_close_chunk(packer, stream, end_ns);
         tk_scope_section_take(&packer->scopes, stream->thread, packer->unit_ns, &stream->track);
         tk_outliner_flush(&stream->outliner);
         TK_EACH (span, &stream->outliner.done) {
+            own_spans += span->count;
             packer->failed |= !tk_push(&packer->fine, *span);
             tk_outliner_add(&packer->coarse, *span);
         }
         tk_outliner_flush(&packer->coarse);
         packer->failed |= stream->outliner.failed | packer->coarse.failed;
-        spans += stream->spans;
+        spans += own_spans;
         /* A thread keeps its working memory only while it is busy. */
-        if (stream->spans < TK_BLOCK_WORDS) {
+        if (own_spans < TK_BLOCK_WORDS) {
             tk_track_writer_free(&stream->track);
             tk_outliner_free(&stream->outliner);
         }
-        stream->outliner.done.count = stream->spans = 0;
+        stream->outliner.done.count = 0;
     }
     if (spans >= OUTLINED_SPANS && packer->coarse.done.count * COARSE_SAVING <= spans)
         tk_outline_encode(&packer->coarse.done, TK_SECTION_COARSE_OUTLINE, &packer->chunk);
@@ -345,7 +310,7 @@ bool tk_pack(struct tk_packer *packer, struct tk_instant now, bool writers_gone)
     uint64_t length = now.ns > begin.ns ? TK_MIN(now.ns, TK_MAX_TIME / 2) - begin.ns : 1;
     double ns_per_tick = (double)length / (double)ticks;
     packer->units_per_tick =
-        (uint64_t)ldexp(TK_MIN(ns_per_tick / (double)packer->unit_ns, 1e6), RATE_SHIFT);
+        (uint64_t)ldexp(TK_MIN(ns_per_tick / (double)packer->unit_ns, 1e6), TK_RATE_SHIFT);
 
     assign_blocks(packer, now.ticks);
     uint64_t early = early_cut(packer, now.ticks);
@@ -354,6 +319,10 @@ bool tk_pack(struct tk_packer *packer, struct tk_instant now, bool writers_gone)
         length = (uint64_t)((double)early * ns_per_tick) + 1;
     packer->cut = open_ended ? UINT64_MAX : early ? early : ticks;
     packer->last_unit = (open_ended ? TK_MAX_TIME / 4 : length - 1) / packer->unit_ns;
+    /* Short of the last unit, and of where the hot loop's product would overflow. */
+    double plain_ticks = ldexp((double)TK_MIN(packer->last_unit, NEAR), TK_RATE_SHIFT) /
+                         (double)(packer->units_per_tick + 1);
+    packer->plain_ticks = (uint64_t)TK_MIN(plain_ticks, (double)TK_MIN(packer->cut, NEAR));
     packer->earliest = packer->latest = begin.ns;
     packer->newest_unit = 0;
 
@@ -368,7 +337,7 @@ bool tk_pack(struct tk_packer *packer, struct tk_instant now, bool writers_gone)
     while (packer->switching.count)
         pack_stream(packer, pop_switching(packer), true);
     TK_EACH (stream, &packer->streams)
-        packer->newest_unit = TK_MAX(packer->newest_unit, (*stream)->track.model.now);
+        packer->newest_unit = TK_MAX(packer->newest_unit, (*stream)->track.now);
 
     uint64_t end_ns = TK_MAX(begin.ns + length, tk_packer_ns(packer, packer->newest_unit) + 1);
     if (packer->ending && !early)

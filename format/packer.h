@@ -61,7 +61,7 @@ struct tk_packer {
     struct tk_outliner coarse;
     struct tk_outline fine;
     struct tk_chunk_writer chunk;
-    uint64_t cut, units_per_tick, last_unit; /* of the chunk being made */
+    uint64_t cut, plain_ticks, units_per_tick, last_unit; /* of the chunk being made */
     uint64_t earliest, latest, newest_unit;
 };
 

@@ -6,12 +6,17 @@
 #include "format/chunk.h"
 #include "format/spans.h"
 
+/* The three kinds of delta differ in size, so each compresses better alone. */
 enum {
     TK_TRACK_OPERATIONS,
     TK_TRACK_OPERANDS,
-    TK_TRACK_DELTAS,
-    TK_TRACK_COLUMNS = TK_TRACK_DELTAS + 3
+    TK_TRACK_LEAVES, /* from a scope's beginning straight to its end */
+    TK_TRACK_HEADS,  /* from a scope's beginning to any other operation */
+    TK_TRACK_GAPS,   /* all the rest */
+    TK_TRACK_COLUMNS
 };
+
+enum { TK_TRACK_RECENT_SITES = 128 };
 
 enum tk_track_operation {
     TK_TRACK_END,
@@ -24,65 +29,74 @@ enum tk_track_operation {
     TK_TRACK_BEGIN_RECENT = 128, /* plus the low 7 bits of a recent site */
 };
 
-/* What the writer and the reader both learn as a track goes by. Deltas that follow the same edge of
- * the same site are alike, so their running mean sorts them into columns of small, middling and
- * large. */
-struct tk_track_model {
-    uint64_t now; /* in the chunk's units, from its beginning */
-    uint32_t context;
-    uint32_t recent[128];
-    uint16_t means[256]; /* times 8 */
-};
-
-static inline unsigned tk_track_delta_column(const struct tk_track_model *model) {
-    unsigned mean = model->means[model->context];
-    return TK_TRACK_DELTAS + (mean >= 3 * 8) + (mean >= 64 * 8);
-}
-
-static inline void tk_track_learn(struct tk_track_model *model, uint64_t delta, uint32_t site,
-                                  bool ended) {
-    uint16_t *mean = &model->means[model->context];
-    *mean = (uint16_t)(*mean - *mean / 8 + TK_MIN(delta, 255));
-    model->context = (site & 127) << 1 | ended;
-    model->now += delta;
-}
-
 struct tk_track_writer {
     struct tk_buffer columns[TK_TRACK_COLUMNS];
-    struct tk_track_model model;
+    uint64_t now;    /* in the chunk's units, from its beginning */
+    bool just_began; /* the last timed operation began a scope */
+    uint32_t recent[TK_TRACK_RECENT_SITES];
 };
 
-/* Room for this many operations; the functions below do not check. False when memory is short. */
+/* Room for this many operations; a pen does not check. False when memory is short. */
 bool tk_track_reserve(struct tk_track_writer *writer, size_t operations);
 
-static inline void tk_track_put(struct tk_buffer *column, uint64_t value) {
-    uint8_t *at = column->items + column->count;
-    for (column->count++; __builtin_expect(value >= 0x80, 0); value >>= 7, column->count++)
-        *at++ = (uint8_t)(value | 0x80);
-    *at = (uint8_t)value;
+/* The writer's place, in a form that stays in registers through a loop. */
+struct tk_track_pen {
+    uint8_t *operations, *operands, *leaves, *heads, *gaps;
+    uint64_t now;
+    bool just_began;
+};
+
+static inline uint8_t *tk_track_column_end(const struct tk_track_writer *writer, unsigned column) {
+    return writer->columns[column].items + writer->columns[column].count;
 }
 
-/* `now` may not be before the model's. */
-static inline void tk_track_put_timed(struct tk_track_writer *writer, unsigned operation,
-                                      uint64_t now, uint32_t site, bool ended) {
-    struct tk_buffer *operations = &writer->columns[TK_TRACK_OPERATIONS];
-    struct tk_buffer *deltas = &writer->columns[tk_track_delta_column(&writer->model)];
-    uint64_t delta = now - writer->model.now;
-    tk_track_learn(&writer->model, delta, site, ended);
-    operations->items[operations->count++] = (uint8_t)operation;
-    tk_track_put(deltas, delta);
+static inline struct tk_track_pen tk_track_take_pen(const struct tk_track_writer *writer) {
+    return (struct tk_track_pen){tk_track_column_end(writer, TK_TRACK_OPERATIONS),
+                                 tk_track_column_end(writer, TK_TRACK_OPERANDS),
+                                 tk_track_column_end(writer, TK_TRACK_LEAVES),
+                                 tk_track_column_end(writer, TK_TRACK_HEADS),
+                                 tk_track_column_end(writer, TK_TRACK_GAPS),
+                                 writer->now,
+                                 writer->just_began};
 }
 
-static inline void tk_track_put_begin(struct tk_track_writer *writer, uint64_t now, uint32_t site) {
-    unsigned operation = TK_TRACK_BEGIN_RECENT + (site & 127);
-    if (writer->model.recent[site & 127] != site) {
-        writer->model.recent[site & 127] = site;
-        operation = TK_TRACK_BEGIN;
-        tk_track_put(&writer->columns[TK_TRACK_OPERANDS], site);
+static inline void tk_track_return_pen(struct tk_track_writer *writer, struct tk_track_pen pen) {
+    const uint8_t *ends[] = {pen.operations, pen.operands, pen.leaves, pen.heads, pen.gaps};
+    for (unsigned i = 0; i < TK_TRACK_COLUMNS; i++)
+        writer->columns[i].count = (size_t)(ends[i] - writer->columns[i].items);
+    writer->now = pen.now;
+    writer->just_began = pen.just_began;
+}
+
+/* `now` may not be before the pen's. */
+static inline void tk_pen_timed(struct tk_track_pen *pen, unsigned operation, uint64_t now) {
+    *pen->operations++ = (uint8_t)operation;
+    if (!pen->just_began)
+        pen->gaps = tk_write_varint(pen->gaps, now - pen->now);
+    else if (operation == TK_TRACK_END)
+        pen->leaves = tk_write_varint(pen->leaves, now - pen->now);
+    else
+        pen->heads = tk_write_varint(pen->heads, now - pen->now);
+    pen->now = now;
+    pen->just_began = false;
+}
+
+static inline void tk_pen_begin(struct tk_track_pen *pen, uint32_t *recent, uint64_t now,
+                                uint32_t site) {
+    unsigned slot = site % TK_TRACK_RECENT_SITES;
+    if (__builtin_expect(recent[slot] == site, 1)) {
+        tk_pen_timed(pen, TK_TRACK_BEGIN_RECENT | slot, now);
+    } else {
+        recent[slot] = site;
+        pen->operands = tk_write_varint(pen->operands, site);
+        tk_pen_timed(pen, TK_TRACK_BEGIN, now);
     }
-    tk_track_put_timed(writer, operation, now, site, false);
+    pen->just_began = true;
 }
 
+/* Single operations, for which room has been reserved. */
+void tk_track_put_begin(struct tk_track_writer *writer, uint64_t now, uint32_t site);
+void tk_track_put_timed(struct tk_track_writer *writer, unsigned operation, uint64_t now);
 void tk_track_put_fiber(struct tk_track_writer *writer, unsigned operation, uint64_t now,
                         uint64_t fiber, const char *name);
 void tk_track_put_carried(struct tk_track_writer *writer, unsigned operation, uint64_t time,

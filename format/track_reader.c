@@ -119,12 +119,6 @@ __attribute__((noinline)) static bool rare_operation(struct tk_track *track, str
     }
 }
 
-static inline uint64_t get_delta(struct tk_cursor *column) {
-    if (__builtin_expect(column->at < column->end && *column->at < 0x80, 1))
-        return *column->at++;
-    return tk_get_bounded(column, TK_MAX_TIME);
-}
-
 static bool decode(struct tk_track_reader *reader, struct tk_track *track) {
     struct tk_cursor *columns = reader->track, *operands = &columns[TK_TRACK_OPERANDS];
     const struct tk_cursor operations = columns[TK_TRACK_OPERATIONS];
@@ -136,35 +130,42 @@ static bool decode(struct tk_track_reader *reader, struct tk_track *track) {
     if (!tk_reserve(&track->spans, most))
         return false;
 
-    struct tk_track_model model = {0};
+    uint32_t recent[TK_TRACK_RECENT_SITES] = {0};
+    uint64_t now = 0;
+    bool just_began = false;
+    struct tk_cursor leaves = columns[TK_TRACK_LEAVES], heads = columns[TK_TRACK_HEADS],
+                     gaps = columns[TK_TRACK_GAPS];
     struct walk walk = {.spans = track->spans.items, .open = TK_NO_PARENT};
     for (const uint8_t *at = operations.at; at < operations.end; at++) {
         unsigned operation = *at;
-        bool timed = operation < TK_TRACK_FIBER_CONTINUE || operation >= TK_TRACK_BEGIN_RECENT;
-        uint64_t delta = timed ? get_delta(&columns[tk_track_delta_column(&model)]) : 0;
-        uint64_t time = begin + (model.now + delta) * unit;
-        if (model.now + delta > last)
-            return false;
+        bool begins = operation >= TK_TRACK_BEGIN_RECENT || operation == TK_TRACK_BEGIN;
+        if (begins || operation < TK_TRACK_FIBER_CONTINUE) {
+            uint64_t delta = !just_began                 ? tk_get_varint(&gaps)
+                             : operation == TK_TRACK_END ? tk_get_varint(&leaves)
+                                                         : tk_get_varint(&heads);
+            if (delta > last - now)
+                return false;
+            now += delta;
+            just_began = begins;
+        }
+        uint64_t time = begin + now * unit;
         if (operation == TK_TRACK_END) {
             if (walk.depth == walk.floor)
                 return false;
-            tk_track_learn(&model, delta, close_span(&walk, time)->site, true);
-        } else if (operation >= TK_TRACK_BEGIN_RECENT || operation == TK_TRACK_BEGIN) {
-            uint32_t site = operation == TK_TRACK_BEGIN
-                                ? (uint32_t)tk_get_bounded(operands, TK_MAX_SITES - 1)
-                                : model.recent[operation & 127];
+            close_span(&walk, time);
+        } else if (begins) {
+            if (operation == TK_TRACK_BEGIN) {
+                uint32_t site = (uint32_t)tk_get_bounded(operands, TK_MAX_SITES - 1);
+                recent[(operation = site) % TK_TRACK_RECENT_SITES] = site;
+            }
             if (walk.depth == TK_MAX_SCOPE_DEPTH)
                 return false;
-            model.recent[site & 127] = site;
-            open_span(&walk, time, site, 0, 0);
-            tk_track_learn(&model, delta, site, false);
+            open_span(&walk, time, recent[operation % TK_TRACK_RECENT_SITES], 0, 0);
         } else {
             struct walk copy = walk;
             if (!rare_operation(track, &copy, operands, operation, time))
                 return false;
             walk = copy;
-            if (timed)
-                tk_track_learn(&model, delta, 0, false);
         }
     }
     if (in_fiber(track))
@@ -172,15 +173,13 @@ static bool decode(struct tk_track_reader *reader, struct tk_track *track) {
     while (walk.depth)
         close_span(&walk, reader->end)->flags |= TK_SPAN_CONTINUES;
     track->spans.count = walk.count;
-    return true;
+    return !(operands->failed | leaves.failed | heads.failed | gaps.failed);
 }
 
 bool tk_track_decode(struct tk_track_reader *reader, struct tk_track *track) {
     track->thread = reader->thread;
     track->spans.count = track->pasts.count = track->runs.count = 0;
     reader->failed |= !decode(reader, track);
-    for (unsigned i = 0; i < TK_TRACK_COLUMNS; i++)
-        reader->failed |= reader->track[i].failed;
     if (reader->failed)
         track->spans.count = track->pasts.count = track->runs.count = 0;
     return !reader->failed;

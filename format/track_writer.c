@@ -9,12 +9,24 @@ bool tk_track_reserve(struct tk_track_writer *writer, size_t operations) {
     return reserved;
 }
 
+void tk_track_put_begin(struct tk_track_writer *writer, uint64_t now, uint32_t site) {
+    struct tk_track_pen pen = tk_track_take_pen(writer);
+    tk_pen_begin(&pen, writer->recent, now, site);
+    tk_track_return_pen(writer, pen);
+}
+
+void tk_track_put_timed(struct tk_track_writer *writer, unsigned operation, uint64_t now) {
+    struct tk_track_pen pen = tk_track_take_pen(writer);
+    tk_pen_timed(&pen, operation, now);
+    tk_track_return_pen(writer, pen);
+}
+
 void tk_track_put_fiber(struct tk_track_writer *writer, unsigned operation, uint64_t now,
                         uint64_t fiber, const char *name) {
     tk_put_varint(&writer->columns[TK_TRACK_OPERANDS], fiber);
     tk_put_string(&writer->columns[TK_TRACK_OPERANDS], name);
     if (operation == TK_TRACK_FIBER_ENTER)
-        tk_track_put_timed(writer, operation, now, 0, false);
+        tk_track_put_timed(writer, operation, now);
     else
         tk_put_byte(&writer->columns[TK_TRACK_OPERATIONS], (uint8_t)operation);
 }
@@ -50,7 +62,8 @@ void tk_scope_section_take(struct tk_scope_section *section, uint32_t thread, ui
         directory->failed |= column->failed;
         column->count = 0;
     }
-    writer->model = (struct tk_track_model){0};
+    writer->now = writer->just_began = 0;
+    memset(writer->recent, 0, sizeof writer->recent);
 }
 
 void tk_scope_section_encode(struct tk_scope_section *section, struct tk_chunk_writer *chunk) {

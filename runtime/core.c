@@ -69,7 +69,7 @@ static tracekit_lane *write_record(const struct tk_record *fitted) {
     return lane ? &lane->fast : NULL;
 }
 
-static uint32_t register_site(const tracekit_place *place) {
+static uint32_t register_site(const struct tk_place *place) {
     static __thread bool registering;
     uint32_t slot = place->copied ? tk_sites_find(place) : 0;
     if (slot || registering || in_slow_path || tk_is_raw_fork())

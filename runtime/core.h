@@ -4,13 +4,14 @@
 #define TK_RUNTIME_CORE_H
 
 #include "runtime/gate.h"
+#include "runtime/sites.h"
 #include "runtime/threads.h"
 
 struct tk_core {
     /* Both return the lane that the thread's macros should use from now on, or NULL. */
     tracekit_lane *(*write_edge)(uint32_t code);
     tracekit_lane *(*write_record)(const struct tk_record *fitted);
-    uint32_t (*register_site)(const tracekit_place *place);
+    uint32_t (*register_site)(const struct tk_place *place);
     void (*emit_with_stack)(struct tk_record *record, const void *return_address);
     struct tk_thread *(*thread)(void); /* NULL when nothing is being recorded */
     void (*name_thread)(const char *name);

@@ -24,8 +24,18 @@ void tk_emit_slowly(const struct tk_record *fitted) {
         adopt(tk_core->write_record(fitted));
 }
 
-uint32_t tracekit_register_site(const tracekit_place *place) {
-    return tk_core->register_site(place);
+uint32_t tracekit_literal_site(tracekit_slot *slot, const char *name, const char *function,
+                               const char *file, const char *group, uint64_t color_and_line) {
+    return tk_core->register_site(&(struct tk_place){slot, name, function, file, group,
+                                                     (uint32_t)color_and_line,
+                                                     (uint32_t)(color_and_line >> 32), false});
+}
+
+uint32_t tracekit_copied_site(tracekit_slot *slot, const char *name, const char *function,
+                              const char *file, const char *group, uint64_t color_and_line) {
+    return tk_core->register_site(&(struct tk_place){slot, name, function, file, group,
+                                                     (uint32_t)color_and_line,
+                                                     (uint32_t)(color_and_line >> 32), true});
 }
 
 void tk_define(const struct tk_record *record) {
@@ -38,7 +48,7 @@ void tk_set_property(const char *key, const char *value) {
 }
 
 uint32_t tk_name_id(const char *name) {
-    return tracekit_register_site(&(tracekit_place){.name = name, .copied = true}) >>
+    return tracekit_copied_site(NULL, name, NULL, NULL, NULL, 0) >>
            (TRACEKIT_GROUP_BITS_ + TRACEKIT_OP_BITS_);
 }
 

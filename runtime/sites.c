@@ -125,7 +125,7 @@ static struct entry *add(uint64_t hash, uint32_t slot, const struct tk_record *r
     return entry;
 }
 
-static uint32_t add_site(uint64_t hash, const tracekit_place *place, unsigned group) {
+static uint32_t add_site(uint64_t hash, const struct tk_place *place, unsigned group) {
     static struct tk_definition definition; /* too large for a host's thread with a small stack */
     static char derived[512];
     const char *name = place->name;
@@ -140,11 +140,11 @@ static uint32_t add_site(uint64_t hash, const tracekit_place *place, unsigned gr
     return slot;
 }
 
-static uint32_t find_or_add_site(uint64_t hash, const tracekit_place *place) {
+static uint32_t find_or_add_site(uint64_t hash, const struct tk_place *place) {
     unsigned group = tk_gate_group(place->group);
     tk_sites_lock();
     if (!by_id && (by_id = allocate(TK_MAX_SITES * sizeof *by_id)))
-        add_site(0, &(tracekit_place){.name = "(too many names)"}, tk_gate_group(NULL));
+        add_site(0, &(struct tk_place){.name = "(too many names)"}, tk_gate_group(NULL));
     const struct entry *known = find(hash);
     uint32_t slot = known ? known->slot : by_id ? add_site(hash, place, group) : 0;
     bool overflowed = !slot && last_id && !overflow;
@@ -163,30 +163,30 @@ static uint64_t hash_text(const char *text, uint64_t seed) {
 }
 
 /* By content, so that a reloaded plugin finds the sites that it had. */
-static uint64_t hash_place(const tracekit_place *place) {
+static uint64_t hash_place(const struct tk_place *place) {
     return hash_text(place->group,
                      hash_text(place->file, hash_text(place->function,
                                                       (uint64_t)place->line << 32 | place->color)));
 }
 
 /* The slot of a macro whose name varies keeps its place's hash, to spare computing it each time. */
-static uint64_t kept_hash(const tracekit_place *place) {
+static uint64_t kept_hash(const struct tk_place *place) {
     uint64_t hash = place->slot ? TK_LOAD(*place->slot) : 0;
     if (!hash && place->slot)
         TK_STORE(*place->slot, hash = hash_place(place));
     return hash;
 }
 
-static uint64_t hash_site(const tracekit_place *place) {
+static uint64_t hash_site(const struct tk_place *place) {
     return hash_text(place->name, place->copied ? kept_hash(place) : hash_place(place));
 }
 
-uint32_t tk_sites_find(const tracekit_place *place) {
+uint32_t tk_sites_find(const struct tk_place *place) {
     const struct entry *known = find(hash_site(place));
     return known ? known->slot : TK_LOAD(overflow);
 }
 
-uint32_t tk_sites_register(const tracekit_place *place) {
+uint32_t tk_sites_register(const struct tk_place *place) {
     uint32_t slot = find_or_add_site(hash_site(place), place);
     /* Release: pairs with the macro's load, after which its events may be packed. */
     if (!place->copied)

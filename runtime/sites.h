@@ -5,10 +5,18 @@
 
 #include "runtime/emit.h"
 
+/* A macro's place in the source. With `copied`, the name may differ at each use. */
+struct tk_place {
+    tracekit_slot *slot;
+    const char *name, *function, *file, *group;
+    uint32_t line, color;
+    bool copied;
+};
+
 /* A slot's value (tracekit/inline.h). The first takes no lock, and gives 0 for a site that is new.
  */
-uint32_t tk_sites_find(const tracekit_place *place);
-uint32_t tk_sites_register(const tracekit_place *place);
+uint32_t tk_sites_find(const struct tk_place *place);
+uint32_t tk_sites_register(const struct tk_place *place);
 const char *tk_sites_name(uint32_t id);
 void tk_sites_define(const struct tk_record *record);
 /* Turns a frame mark's site into its set's, and returns the frame's number. */

@@ -2,7 +2,8 @@
  * includes this defines SCOPE(name) and SHAPE, the name of the function. */
 
 /* Four scopes a round. With `work`, three of them hold 0 to 255 steps of dependent arithmetic. */
-__attribute__((noinline)) static uint64_t SHAPE(uint64_t rounds, uint64_t state, bool work) {
+__attribute__((always_inline)) static inline uint64_t SHAPE(uint64_t rounds, uint64_t state,
+                                                            bool work) {
     for (uint64_t round = 0; round < rounds; round++) {
         SCOPE("update");
         state = state * 6364136223846793005u + 1442695040888963407u;

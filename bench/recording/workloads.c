@@ -36,7 +36,8 @@ static uint64_t state = 1;
     return now_ns() - begin
 
 double run_scopes(uint64_t scopes, bool work) {
-    TIMED(state = with_scopes(scopes / SCOPES_PER_ROUND, state, work));
+    TIMED(state = work ? with_scopes(scopes / SCOPES_PER_ROUND, state, true)
+                       : with_scopes(scopes / SCOPES_PER_ROUND, state, false));
 }
 
 double run_clock_reads(uint64_t scopes) {

@@ -44,17 +44,16 @@ typedef struct tracekit_lane {
 TRACEKIT_API __thread tracekit_lane *tracekit_thread_lane
     __attribute__((tls_model("initial-exec")));
 
-/* A macro's place in the source. With `copied`, the name may differ at each use. */
-typedef struct tracekit_place {
-    tracekit_slot *slot;
-    const char *name, *function, *file, *group;
-    uint32_t line, color;
-    int copied;
-} tracekit_place;
-
-/* The slow paths: a site's slot value, or 0 if there can be none; and an event at a buffer's end.
- */
-TRACEKIT_API uint32_t tracekit_register_site(const tracekit_place *place);
+/* The slow paths: the slot value for a literal name and for any other, or 0 if there can be none;
+ * and an event at a buffer's end. The place goes in registers, so that a function builds nothing
+ * for it. */
+TRACEKIT_API uint32_t tracekit_literal_site(tracekit_slot *slot, const char *name,
+                                            const char *function, const char *file,
+                                            const char *group, uint64_t color_and_line)
+    __attribute__((cold));
+TRACEKIT_API uint32_t tracekit_copied_site(tracekit_slot *slot, const char *name,
+                                           const char *function, const char *file,
+                                           const char *group, uint64_t color_and_line);
 TRACEKIT_API void tracekit_write_event(uint32_t code) __attribute__((cold));
 
 /* The lane is fetched in assembly so that no compiler keeps a thread's address across a fiber
@@ -110,17 +109,17 @@ TRACEKIT_INLINE_ int tracekit_passes_(uint64_t gate, uint32_t site) {
     return gate >> (site & 63) & 1;
 }
 
-/* The place is built only on the slow path. */
 TRACEKIT_INLINE_ uint32_t tracekit_site_(uint64_t gate, tracekit_slot *slot, int literal,
                                          const char *name, const char *function, const char *file,
-                                         uint32_t line, const char *group, uint32_t color) {
-    /* Acquire: pairs with the store that follows the site's definition. */
-    uint32_t site = literal ? TRACEKIT_CAST_(uint32_t, __atomic_load_n(slot, __ATOMIC_ACQUIRE)) : 0;
-    if (!TRACEKIT_LIKELY_(tracekit_passes_(gate, site)) && !site) {
-        const tracekit_place place = {slot, name, function, file, group, line, color, !literal};
-        site = tracekit_register_site(&place);
+                                         uint32_t line, const char *group, uint64_t color) {
+    if (literal) {
+        /* Acquire: pairs with the store that follows the site's definition. */
+        uint32_t site = TRACEKIT_CAST_(uint32_t, __atomic_load_n(slot, __ATOMIC_ACQUIRE));
+        if (TRACEKIT_LIKELY_(tracekit_passes_(gate, site)) || site)
+            return site;
+        return tracekit_literal_site(slot, name, function, file, group, color << 32 | line);
     }
-    return site;
+    return tracekit_copied_site(slot, name, function, file, group, color << 32 | line);
 }
 
 /* Returns the event that will end the scope, or 0. */
