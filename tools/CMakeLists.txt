@@ -15,7 +15,6 @@ add_dependencies(tracekit_command tracekit)
 tracekit_source_settings(tracekit_tools)
 tracekit_source_settings(tracekit_command)
 tracekit_install_program(tracekit_command)
-target_link_options(tracekit_command PRIVATE LINKER:--unresolved-symbols=ignore-all -no-pie LINKER:-z,nodynamic-undefined-weak)
 
 tracekit_add_folders(viewer)
 
