@@ -149,6 +149,29 @@ void tk_put_text(struct tk_buffer *out, const char *text, enum tk_text_form form
     tk_put_sized_text(out, text, text ? strlen(text) : 0, form);
 }
 
+void tk_put_shell_word(struct tk_buffer *out, const char *word) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@";
+    bool quoted = !*word || word[strspn(word, plain)];
+    tk_put_bytes(out, "'", quoted);
+    for (; *word; word++)
+        tk_put_literal(out, *word == '\'' ? "'\\''" : (char[]){*word, 0});
+    tk_put_bytes(out, "'", quoted);
+}
+
+void tk_put_typed_path(struct tk_buffer *out, const char *path) {
+    path += strspn(path, " \t");
+    size_t length = strlen(path);
+    while (length && strchr(" \t\r\n", path[length - 1]))
+        length--;
+    const char *home = strncmp(path, "~/", 2) == 0 ? secure_getenv("HOME") : NULL;
+    if (home && *home) {
+        tk_put_literal(out, home);
+        path++, length--;
+    }
+    tk_put_bytes(out, path, length);
+}
+
 void tk_put_unsigned(struct tk_buffer *out, uint64_t value) {
     char digits[20], *end = digits + sizeof digits, *at = end;
     do

@@ -29,6 +29,12 @@ void tk_put_format(struct tk_buffer *out, const char *format, ...)
 void tk_put_format_list(struct tk_buffer *out, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
 
+/* A word, quoted if need be, for a command line that a person may paste into a shell. */
+void tk_put_shell_word(struct tk_buffer *out, const char *word);
+/* A path as a person meant it: without the blanks or CR that a script may leave around it, and with
+ * the home folder for a leading "~/". */
+void tk_put_typed_path(struct tk_buffer *out, const char *path);
+
 static inline void tk_put_literal(struct tk_buffer *out, const char *text) {
     tk_put_bytes(out, text, strlen(text));
 }

@@ -45,5 +45,6 @@ test_sanitized() {
     need "${test_packages[@]}"
     configure "$1" -DTRACEKIT_TESTS=ON "-DCMAKE_C_FLAGS=$flags" "-DCMAKE_CXX_FLAGS=$flags"
     build "$1"
-    run_tests "$1" "${@:3}"
+    # gcc 12's leak checker can crash on a thread that has used a loaded library's TLS, as libdw's.
+    ASAN_OPTIONS=intercept_tls_get_addr=0 run_tests "$1" "${@:3}"
 }

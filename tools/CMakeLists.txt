@@ -11,7 +11,7 @@ target_link_libraries(tracekit_command PRIVATE tracekit_tools)
 # `tracekit run` finds the libraries that it preloads from its own place.
 target_compile_definitions(tracekit_tools PRIVATE
   LIBRARY_FOLDER="${tracekit_programs_to_libraries}" LIBRARY_NAME="$<TARGET_SONAME_FILE_NAME:tracekit>")
-add_dependencies(tracekit_command tracekit)
+add_dependencies(tracekit_command tracekit tracekit_memory)
 tracekit_source_settings(tracekit_tools)
 tracekit_source_settings(tracekit_command)
 tracekit_install_program(tracekit_command)

@@ -2,7 +2,6 @@
 
 #include "base/os.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -142,14 +141,10 @@ const char *last_part(const char *path) {
 }
 
 struct shell_word shell_word(const char *word) {
-    bool is_plain = *word;
-    for (const char *at = word; *at; at++)
-        is_plain &= isalnum((unsigned char)*at) || strchr("+,-./:@_", *at);
     struct tk_buffer quoted = {0};
-    for (const char *at = word; *at; at++)
-        tk_put_literal(&quoted, *at == '\'' ? "'\\''" : (char[]){*at, 0});
     struct shell_word result;
-    snprintf(result.text, sizeof result.text, is_plain ? "%s" : "'%s'", tk_buffer_text(&quoted));
+    tk_put_shell_word(&quoted, word);
+    snprintf(result.text, sizeof result.text, "%s", tk_buffer_text(&quoted));
     tk_array_free(&quoted);
     return result;
 }

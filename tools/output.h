@@ -23,7 +23,7 @@ size_t output_width(void);
 
 /* What follows a path's last slash. */
 const char *last_part(const char *path);
-/* A word, quoted if need be, for a command line that a person may paste into a shell. */
+/* tk_put_shell_word(), for a %s. */
 struct shell_word {
     char text[4096];
 } shell_word(const char *word);

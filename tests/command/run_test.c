@@ -72,6 +72,15 @@ START_TEST(each_process_file_is_listed_and_an_older_one_is_not) {
 }
 END_TEST
 
+START_TEST(an_export_extension_gives_that_format_even_after_a_death) {
+    struct outcome outcome = run("TRACEKIT_OUT=' p.json\r' " TRACEKIT "run '" SCOPED "' 9");
+    ck_assert_int_eq(outcome.status, 128 + SIGKILL);
+    assert_contains(outcome.err, "wrote p.json\n");
+    parse(run_ok("cat p.json"));
+    ck_assert_int_eq(integer_at(info_of("p.json.tracekit"), "scopes"), 1000);
+}
+END_TEST
+
 /* Starts `tracekit run` on a terminal of its own, and waits for the program to say "ready". */
 static pid_t start(const char *program, const char *argument, FILE **terminal) {
     int fd;
@@ -138,7 +147,7 @@ START_TEST(a_death_is_passed_on_and_the_report_leads_with_where_it_was) {
     ck_assert_int_eq(integer_at(info_of("p"), "scopes"), 1000);
     const char *top = run_ok(TRACEKIT "report p >report && head -5 report");
     assert_contains(top, "The process died");
-    assert_contains(top, "game: inside level > load for ");
+    assert_contains(top, "game: inside level > load since ");
     assert_contains(top, "game: last sampled in ");
 }
 END_TEST
@@ -229,7 +238,6 @@ static const struct {
     {"--hz 20kHz touch ran", "too fast"},
     {"--hz fast touch ran", "not a rate"},
     {"--clock sun touch ran", "auto, perf, timer or wall"},
-    {"--hitch 20ms touch ran", "--ring"},
 };
 
 START_TEST(what_cannot_be_run_exits_2_with_the_cause) {
@@ -247,6 +255,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, options_become_variables_and_beat_those_already_set);
     tcase_add_test(tests, the_program_inherits_the_callers_descriptors_and_ignored_signals);
     tcase_add_test(tests, each_process_file_is_listed_and_an_older_one_is_not);
+    tcase_add_test(tests, an_export_extension_gives_that_format_even_after_a_death);
     tcase_add_test(tests, a_sent_or_typed_signal_reaches_the_program_once);
     tcase_add_test(tests, killing_the_command_kills_the_program);
     tcase_add_loop_test(tests, a_death_is_passed_on_and_the_report_leads_with_where_it_was, 0,

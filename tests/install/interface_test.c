@@ -56,7 +56,7 @@ START_TEST(every_declared_function_is_exported) {
     run_ok("nm -D --defined-only '" BUILD_DIR
            "/lib/libtracekit.so' | cut -d' ' -f3 | sort >exported");
     run_ok(
-        "grep ' extern ' declared | grep -o 'tracekit_[a-z0-9_]* (' | tr -d ' (' | sort -u >wanted");
+        "grep ' extern ' declared | cut -d'(' -f1 | grep -o 'tracekit_[a-z0-9_]* $' | tr -d ' ' | sort -u >wanted");
     assert_contains(run_ok("cat wanted"), "\ntracekit_start\n");
     ck_assert_str_eq(run_ok("comm -23 wanted exported"), "");
 }

@@ -8,6 +8,7 @@ static TracyCZoneCtx begin_loading(void) {
 }
 
 static void simulate(int frame) {
+    (void)frame; /* without TRACY_ENABLE nothing else uses it */
     TracyCZone(zone, 1);
     TracyCZoneN(odd, "odd", frame % 2);
     TracyCZoneValue(odd, frame);

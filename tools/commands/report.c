@@ -23,6 +23,9 @@ static void print_overview(const struct report *report) {
     if (totals->samples && clock)
         print_part(" on the %s clock", clock);
     end_line();
+    if (!clock && !info->has_samples)
+        print_sentence(
+            "To sample stacks too, set TRACEKIT_SAMPLE_HZ=1000 or use \"tracekit run\".");
 }
 
 static int run(struct call *call) {

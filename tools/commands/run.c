@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <sys/stat.h>
+#include <tracekit/export.h>
 #include <tracekit/parse.h>
 #include <unistd.h>
 
@@ -17,7 +18,7 @@ static bool has_rate, has_clock, has_ring, has_hitch, has_memory_sample, memory;
 
 static const char *variable(const char *name) {
     const char *value = getenv(name);
-    return value && *value ? value : NULL;
+    return value && value[strspn(value, " \t\r\n")] ? value : NULL;
 }
 
 static void set_variable(const char *name, const char *value) {
@@ -37,8 +38,6 @@ static bool pass_options(void) {
     if (rate > HIGHEST_RATE)
         return !fail("--hz %s is too fast; use 1 to %d, or 0 for no sampling",
                      tk_count_text(rate).text, HIGHEST_RATE);
-    if (has_hitch && !has_ring && !variable("TRACEKIT_RING"))
-        return !fail("--hitch chooses what a flight recorder keeps; give --ring too");
     if (rate == 0)
         unsetenv("TRACEKIT_SAMPLE_HZ");
     else if (has_rate || !variable("TRACEKIT_SAMPLE_HZ"))
@@ -74,32 +73,64 @@ static bool pass_output(const char *path) {
     return true;
 }
 
+struct destination {
+    char profile[PATH_MAX];
+    char exported[PATH_MAX]; /* "" unless the path that was asked for names another tool's format */
+};
+
+static bool choose_destination(const char *program, struct destination *to) {
+    const char *chosen = output ? output : variable("TRACEKIT_OUT");
+    struct tk_buffer typed = {0};
+    tk_put_typed_path(&typed, chosen ? chosen : last_part(program));
+    const char *path = tk_buffer_text(&typed);
+    bool exports = chosen && tracekit_export_format_of(path);
+    snprintf(to->exported, PATH_MAX, "%s", exports ? path : "");
+    int length =
+        snprintf(to->profile, PATH_MAX, "%s%s", path, chosen && !exports ? "" : ".tracekit");
+    tk_array_free(&typed);
+
+    /* The library writes through a link, and puts other processes' files beside its target. */
+    char target[PATH_MAX];
+    struct stat status;
+    if (!lstat(to->profile, &status) && S_ISLNK(status.st_mode) && realpath(to->profile, target))
+        memcpy(to->profile, target, strlen(target) + 1);
+    return length < PATH_MAX || !fail("the profile's path is too long");
+}
+
+static bool export_profile(const struct destination *to) {
+    tracekit_error error;
+    tracekit_profile *profile = tracekit_profile_open(to->profile, &error);
+    bool exported = profile && tracekit_export(profile, NULL, NULL, to->exported, &error);
+    tracekit_profile_close(profile);
+    note("%s%s", exported ? "wrote " : "", exported ? to->exported : error.message);
+    return exported;
+}
+
 static int run(struct call *call) {
     if (!call->arguments.count)
         return fail("run needs a program: tracekit run -- PROGRAM [ARGUMENT]...");
     const char *const *words = call->arguments.items;
-    char program[PATH_MAX], path[PATH_MAX];
-    if (!pass_options() || !find_program(words[0], program))
-        return EXIT_CANNOT;
-    const char *chosen = output ? output : variable("TRACEKIT_OUT");
-    if (snprintf(path, sizeof path, "%s%s", chosen ? chosen : last_part(program),
-                 chosen ? "" : ".tracekit") >= PATH_MAX)
-        return fail("the profile's path is too long");
-
+    char program[PATH_MAX];
+    struct destination to;
     struct moment began = present_moment();
     int status;
-    if (!pass_output(path) || !arrange_preload(memory) || !supervise(program, words, &status))
+    if (!pass_options() || !find_program(words[0], program) || !choose_destination(program, &to) ||
+        !pass_output(to.profile) || !arrange_preload(memory) || !supervise(program, words, &status))
         return EXIT_CANNOT;
-    if (gather_profiles(path, began))
-        return end_like_program(status);
-    note("%s left no profile at %s", words[0], path);
-    return status ? end_like_program(status) : EXIT_CANNOT;
+
+    bool done = gather_profiles(to.profile, began);
+    if (!done)
+        note("%s left no profile at %s", words[0], to.profile);
+    else if (*to.exported)
+        done = export_profile(&to);
+    return done || status ? end_like_program(status) : EXIT_CANNOT;
 }
 
 static const struct command_option options[] = {
     {"output", 'o', "FILE", .text = &output,
-     .help = "Write the profile here. The default is TRACEKIT_OUT, or else the program's name and "
-             ".tracekit."},
+     .help =
+         "Write the profile here. The default is TRACEKIT_OUT, or else the program's name and "
+         ".tracekit. With an extension that export knows, such as .json, it writes that format too."},
     {"hz", .rate = &rate, .given = &has_rate,
      .help = "Sample each thread this many times a second, up to 10000; 0 records only what the "
              "program's macros do. The default is TRACEKIT_SAMPLE_HZ, or else 1000."},
@@ -108,7 +139,8 @@ static const struct command_option options[] = {
     {"ring", .size = &ring, .given = &has_ring,
      .help = "Be a flight recorder: keep only the newest data, within this size, such as 64M."},
     {"hitch", .duration = &hitch, .given = &has_hitch,
-     .help = "With --ring, also keep the worst frames over this length, such as 20ms."},
+     .help =
+         "Be a flight recorder that also keeps the worst frames over this length, such as 20ms."},
     {"memory", .flag = &memory,
      .help = "Track the C and C++ allocators, as TRACEKIT_MEMORY=1 does."},
     {"memory-sample", .size = &memory_sample, .given = &has_memory_sample,

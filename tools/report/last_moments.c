@@ -15,12 +15,16 @@ static void put_path(struct tk_buffer *out, const tracekit_open_scope *scopes, s
 }
 
 static void put_scopes(struct tk_buffer *out, const tracekit_open_scope *scopes, size_t count,
-                       uint64_t now) {
+                       uint64_t now, bool is_exact) {
     const tracekit_open_scope *inner = &scopes[count - 1];
     tk_put_literal(out, "inside ");
     put_path(out, scopes, count);
-    tk_put_format(out, " for %s",
-                  tk_duration_text((double)(now - TK_MIN(now, inner->begin_ns))).text);
+    /* A dead process's last event is only the earliest that it can have died. */
+    if (is_exact)
+        tk_put_format(out, " for %s",
+                      tk_duration_text((double)(now - TK_MIN(now, inner->begin_ns))).text);
+    else
+        tk_put_format(out, " since %s", tk_duration_text((double)inner->begin_ns).text);
     if (*inner->site.file)
         tk_put_format(out, " (%s:%u)", last_part(inner->site.file), inner->site.line);
     if (inner->on_fiber && !inner->suspended)
@@ -46,6 +50,7 @@ struct listing {
     struct report *report;
     const tracekit_open_scopes *open;
     const tracekit_timeline *samples;
+    bool is_exact; /* the profile ends where the process was last known to be */
     size_t next_scope, next_lane, shown;
 };
 
@@ -67,7 +72,7 @@ static void list_thread(struct listing *listing, const tracekit_thread *thread) 
          ++*end)
         first += open->scopes[*end].thread < thread->id;
     if (*end > first)
-        put_scopes(&scopes, open->scopes + first, *end - first, open->time_ns);
+        put_scopes(&scopes, open->scopes + first, *end - first, open->time_ns, listing->is_exact);
     for (size_t *i = &listing->next_lane;
          samples && *i < samples->lane_count && samples->lanes[*i].thread <= thread->id; ++*i)
         if (samples->lanes[*i].thread == thread->id && !thread->end_ns)
@@ -88,7 +93,7 @@ static void list_suspended_fibers(struct listing *listing) {
             continue;
         struct tk_buffer text = {0};
         tk_put_literal(&text, "a suspended fiber, ");
-        put_scopes(&text, scope, end - first, open->time_ns);
+        put_scopes(&text, scope, end - first, open->time_ns, listing->is_exact);
         print_entry(scope->fiber_name, &text);
     }
 }
@@ -117,18 +122,18 @@ static const tracekit_timeline *recent_samples(struct report *report) {
 
 void report_last_moments(struct report *report) {
     static const char *const headings[] = {
-        [TRACEKIT_STATE_COMPLETE] = "Still open where the profile ends",
-        [TRACEKIT_STATE_RUNNING] = "The process is still running",
-        [TRACEKIT_STATE_RECOVERED] = "The process died without finishing its profile",
-        [TRACEKIT_STATE_CUT] = "The profile is cut short"};
+        [TRACEKIT_STATE_COMPLETE] = "Still open where the profile ends, at",
+        [TRACEKIT_STATE_RUNNING] = "The process is still running, at",
+        [TRACEKIT_STATE_RECOVERED] = "The process died or exited abruptly; its last event is at",
+        [TRACEKIT_STATE_CUT] = "The profile is cut short, at"};
     const tracekit_info *info = report->info;
     bool is_finished = info->state == TRACEKIT_STATE_COMPLETE;
     if (report->totals->end_ns < info->end_ns)
         return;
     struct listing listing = {.report = report, .open = ASK(report, tracekit_get_open_scopes)};
+    listing.is_exact = is_finished || info->state == TRACEKIT_STATE_RUNNING;
     if (listing.open && (listing.open->count || !is_finished)) {
-        print_heading("%s, at %s", headings[info->state],
-                      tk_duration_text((double)info->end_ns).text);
+        print_heading("%s %s", headings[info->state], tk_duration_text((double)info->end_ns).text);
         listing.samples = info->has_samples && !is_finished ? recent_samples(report) : NULL;
         for (size_t i = 0; i < info->thread_count; i++)
             list_thread(&listing, &info->threads[i]);
