@@ -18,6 +18,17 @@ void add_tests(TCase *tests);
 #define TRACEKIT_COMMAND BUILD_DIR "/bin/tracekit"
 #define HOSTS BUILD_DIR "/tests/hosts/"
 
+#ifdef __SANITIZE_THREAD__
+#define THREAD_SANITIZED 1
+#else
+#define THREAD_SANITIZED 0
+#endif
+#ifdef __SANITIZE_ADDRESS__
+#define SANITIZED 1
+#else
+#define SANITIZED THREAD_SANITIZED
+#endif
+
 struct outcome {
     int status;      /* the exit status, or 128 and the signal */
     char *out, *err; /* they last until the test ends */

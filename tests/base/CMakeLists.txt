@@ -1,0 +1,1 @@
+tracekit_test(base base_test.c)

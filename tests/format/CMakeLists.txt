@@ -1,0 +1,2 @@
+tracekit_test(nesting nesting_test.c)
+tracekit_test(damage damage_test.c)
