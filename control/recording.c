@@ -172,11 +172,12 @@ void tk_recording_pause(bool paused) {
     start_in_child();
     if (now.state == RUNNING && now.paused != paused && tracekit_gate_()) {
         now.paused = paused;
-        if (paused)
-            tk_gate_set(TK_GATE_PAUSED);
-        tk_emit(&(struct tk_record){.kind = TK_RECORD_PAUSE, TK_FIELDS(paused)});
+        /* The two records enclose all the time for which the gate was shut. */
         if (!paused)
             tk_gate_set(TK_GATE_OPEN);
+        tk_emit(&(struct tk_record){.kind = TK_RECORD_PAUSE, TK_FIELDS(paused)});
+        if (paused)
+            tk_gate_set(TK_GATE_PAUSED);
         if (now.sampler_on)
             tk_sampler_pause(paused);
     }

@@ -26,11 +26,14 @@ static const struct tk_symbol *resolve_frame(struct tk_store *store, uint64_t fr
     const struct tk_module_info *module =
         tk_dictionary_module(&store->dictionary, tk_frame_module(frame));
     struct tk_symbolizer *symbolizer = module ? symbolizer_for(store, module) : NULL;
-    if (!symbolizer)
+    /* A running process may yet name it. */
+    if (!symbolizer && store->state == TK_STORE_RUNNING)
         return NULL;
     struct tk_symbol_level levels[TK_MAX_INLINE_DEPTH];
     uint32_t count =
-        tk_symbolizer_resolve(symbolizer, module->base + tk_frame_offset(frame), levels);
+        symbolizer
+            ? tk_symbolizer_resolve(symbolizer, module->base + tk_frame_offset(frame), levels)
+            : 0;
     return tk_dictionary_add_symbol(&store->dictionary, &(struct tk_symbol){frame, count, levels});
 }
 
@@ -41,7 +44,7 @@ const struct tk_symbol *tk_store_symbol(struct tk_store *store, uint64_t frame, 
     if (!symbol && resolve)
         symbol = resolve_frame(store, frame);
     pthread_mutex_unlock(&store->source->lock);
-    return symbol && symbol->count ? symbol : NULL;
+    return symbol;
 }
 
 void tk_store_close_symbolizers(struct tk_store *store) {

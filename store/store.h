@@ -65,9 +65,9 @@ uint64_t tk_store_damaged_sections(struct tk_store *store);
 /* Checks every section's checksum, so that the count above is whole. */
 void tk_store_verify(struct tk_store *store);
 
-/* A frame's names: from the profile, or else from the module's file if its build id matches. NULL
- * when neither has them. With `resolve` false it never opens a file, and NULL may mean "not yet".
- * Lasts as long as the store. Any thread. */
+/* A frame's names: from the profile, or else from the module's file if its build id matches. Its
+ * count is 0 when neither has them, and NULL means "not yet". With `resolve` false it never opens a
+ * file. Lasts as long as the store. Any thread. */
 const struct tk_symbol *tk_store_symbol(struct tk_store *store, uint64_t frame, bool resolve);
 
 /* Writes all of it, with names for every frame, as a file that stands alone. Onto its own path, it
