@@ -21,15 +21,14 @@ typedef struct tracekit_gpu_name {
 
 #if TRACEKIT_ENABLED
 
-#define TRACEKIT_PRINTF_ __attribute__((format(printf, 3, 4)))
-
-TRACEKIT_API void tracekit_gpu_push(tracekit_gpu_list *list, const tracekit_place *place);
-TRACEKIT_API void tracekit_gpu_push_format(tracekit_gpu_list *list, const tracekit_place *place,
-                                           const char *format, ...) TRACEKIT_PRINTF_;
+/* Never NULL. For a literal, it is left in the slot. */
+TRACEKIT_API void *tracekit_gpu_find_site(tracekit_slot *slot, int literal, const char *text,
+                                          const char *function, const char *file, uint32_t line);
+TRACEKIT_API void tracekit_gpu_push(tracekit_gpu_list *list, void *site);
+TRACEKIT_API void tracekit_gpu_push_format(tracekit_gpu_list *list, void *site, ...);
 TRACEKIT_API void tracekit_gpu_pop(tracekit_gpu_list *list);
-TRACEKIT_API void tracekit_gpu_set_name(tracekit_gpu_name *name, const tracekit_place *place);
-TRACEKIT_API void tracekit_gpu_set_name_format(tracekit_gpu_name *name, const tracekit_place *place,
-                                               const char *format, ...) TRACEKIT_PRINTF_;
+TRACEKIT_API void tracekit_gpu_set_name(tracekit_gpu_name *name, void *site);
+TRACEKIT_API void tracekit_gpu_set_name_format(tracekit_gpu_name *name, void *site, ...);
 TRACEKIT_API uint64_t tracekit_gpu_begin_waiting(void);
 TRACEKIT_API void tracekit_gpu_end_waiting(uint64_t begin_ns);
 
@@ -50,22 +49,29 @@ TRACEKIT_INLINE_ void tracekit_gpu_waiting_end_(const uint64_t *begin_ns) {
         tracekit_gpu_end_waiting(*begin_ns);
 }
 
-#define TRACEKIT_GPU_PLACE_(name, copied)                                      \
-    const tracekit_place tracekit_place_ = {TRACEKIT_SLOT_(),                  \
-                                            name,                              \
-                                            __extension__ __PRETTY_FUNCTION__, \
-                                            __FILE__,                          \
-                                            "",                                \
-                                            __LINE__,                          \
-                                            0,                                 \
-                                            copied}
+TRACEKIT_INLINE_ void *tracekit_gpu_site_(tracekit_slot *slot, int literal, const char *text,
+                                          const char *function, const char *file, uint32_t line) {
+    /* Acquire: pairs with the store that follows the making of the site. */
+    const tracekit_slot known = literal ? __atomic_load_n(slot, __ATOMIC_ACQUIRE) : 0;
+    void *site;
+    __builtin_memcpy(&site, &known, sizeof site);
+    return TRACEKIT_LIKELY_(site)
+               ? site
+               : tracekit_gpu_find_site(slot, literal, text, function, file, line);
+}
 
-#define TRACEKIT_GPU_PLAIN_(function, target, name)         \
-    TRACEKIT_GPU_PLACE_(name, !TRACEKIT_IS_LITERAL_(name)); \
-    function(target, &tracekit_place_)
+/* Never defined: it has the compiler check a format against its arguments. */
+TRACEKIT_EXTERN_ int tracekit_gpu_check_(const char *format, ...)
+    __attribute__((format(printf, 1, 2)));
+
+#define TRACEKIT_GPU_SITE_(name)                                           \
+    tracekit_gpu_site_(TRACEKIT_SLOT_(), TRACEKIT_IS_LITERAL_(name), name, \
+                       __extension__ __PRETTY_FUNCTION__, __FILE__, __LINE__)
+
+#define TRACEKIT_GPU_PLAIN_(function, target, name) function(target, TRACEKIT_GPU_SITE_(name))
 #define TRACEKIT_GPU_FORMATTED_(function, target, format, ...) \
-    TRACEKIT_GPU_PLACE_("", !TRACEKIT_IS_LITERAL_(format));    \
-    function##_format(target, &tracekit_place_, format, __VA_ARGS__)
+    (void)sizeof(tracekit_gpu_check_(format, __VA_ARGS__));    \
+    function##_format(target, TRACEKIT_GPU_SITE_(format), __VA_ARGS__)
 
 /* Calls `function` for a name alone, or its _format twin for a name and up to 12 arguments. */
 #define TRACEKIT_GPU_CALL_(function, target, ...) \

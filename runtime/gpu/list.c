@@ -20,8 +20,8 @@ struct tk_gpu_edge *tk_gpu_add_edge(struct tk_gpu_list *list, unsigned kind) {
     return make_room(list) ? append(list, kind, sizeof(struct tk_gpu_edge)) : NULL;
 }
 
-static inline __attribute__((always_inline)) void
-push(struct tk_gpu_list *list, const tracekit_place *place, const char *text, va_list *arguments) {
+static inline __attribute__((always_inline)) void push(struct tk_gpu_list *list, void *site,
+                                                       va_list *arguments) {
     list->head.active_ = 1;
     bool fits =
         !list->dropping && list->edges.count < list->limit && list->depth < TK_GPU_MAX_DEPTH;
@@ -32,7 +32,7 @@ push(struct tk_gpu_list *list, const tracekit_place *place, const char *text, va
         return;
     }
     tracekit_gpu_name *name = (tracekit_gpu_name *)(edge + 1);
-    tk_gpu_fill_name(name, place, text, arguments);
+    tk_gpu_fill_name(name, site, arguments);
     size_t kept = (name->size_ + !name->size_ + 7) & ~7u;
     append(list, TK_GPU_EDGE_BEGIN, sizeof *edge + offsetof(tracekit_gpu_name, arguments_) + kept);
     if (list->depth++ < list->label_depth) {
@@ -44,15 +44,14 @@ push(struct tk_gpu_list *list, const tracekit_place *place, const char *text, va
     list->hooks->write_edge(list, edge);
 }
 
-void tracekit_gpu_push(tracekit_gpu_list *list, const tracekit_place *place) {
-    push((struct tk_gpu_list *)list, place, place->name, NULL);
+void tracekit_gpu_push(tracekit_gpu_list *list, void *site) {
+    push((struct tk_gpu_list *)list, site, NULL);
 }
 
-void tracekit_gpu_push_format(tracekit_gpu_list *list, const tracekit_place *place,
-                              const char *format, ...) {
+void tracekit_gpu_push_format(tracekit_gpu_list *list, void *site, ...) {
     va_list arguments;
-    va_start(arguments, format);
-    push((struct tk_gpu_list *)list, place, format, &arguments);
+    va_start(arguments, site);
+    push((struct tk_gpu_list *)list, site, &arguments);
     va_end(arguments);
 }
 

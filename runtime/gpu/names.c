@@ -4,19 +4,19 @@
 
 #include <string.h>
 
-enum { RECENT = 4096, LONGEST_NAME = 1024 };
-
-struct tk_gpu_site *tk_gpu_sites[TK_GPU_MAX_SITES];
+enum { MAX_SITES = 1 << 16, RECENT = 4096, LONGEST_NAME = 1024 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct tk_interner keys; /* an id is an index into the table */
+static struct tk_interner keys;
+static TK_ARRAY(struct tk_gpu_site *) sites; /* by the key's id */
 static struct tk_arena arena;
 /* Finds names that are made at run time without the lock. */
 static struct tk_gpu_site *recent[RECENT];
 
 #define OVERFLOW_NAME "(too many GPU breadcrumb names)"
 static struct tk_gpu_site overflow = {
-    .place = {&overflow.slot, OVERFLOW_NAME, "", "", "", 0, 0, 0},
+    .function = "",
+    .file = "",
     .format = {.text = OVERFLOW_NAME, .size = sizeof OVERFLOW_NAME - 1}};
 
 static void lock_sites(void) {
@@ -31,66 +31,67 @@ static void guard_forks(void) {
     pthread_atfork(lock_sites, unlock_sites, unlock_sites);
 }
 
-static struct tk_gpu_site *make_site(const tracekit_place *place, const char *text, size_t size) {
-    struct tk_gpu_site *site = tk_arena_alloc(&arena, sizeof *site);
-    const char *name = tk_arena_copy(&arena, text, size);
-    const char *function = tk_arena_copy(&arena, place->function, strlen(place->function));
-    const char *file = tk_arena_copy(&arena, place->file, strlen(place->file));
-    if (!site || !name || !function || !file)
+static struct tk_gpu_site *copy_site(const struct tk_gpu_site *wanted) {
+    struct tk_gpu_site *site = tk_arena_copy(&arena, wanted, sizeof *site);
+    const char *text = tk_arena_copy(&arena, wanted->format.text, wanted->format.size);
+    if (!site || !text)
         return NULL;
-    site->origin = place->slot;
-    site->place = (tracekit_place){&site->slot, name, function, file, "", place->line, 0, 0};
-    tk_gpu_parse_format(&site->format, name);
-    return site;
+    site->function = tk_arena_copy(&arena, wanted->function, strlen(wanted->function));
+    site->file = tk_arena_copy(&arena, wanted->file, strlen(wanted->file));
+    tk_gpu_parse_format(&site->format, text);
+    return site->function && site->file ? site : NULL;
 }
 
-static struct tk_gpu_site *add_site(const tracekit_place *place, const char *text, size_t size) {
+static struct tk_gpu_site *add_site(const struct tk_gpu_site *wanted) {
     struct {
         uint64_t origin, line;
         char text[LONGEST_NAME];
     } key;
-    key.origin = (uintptr_t)place->slot;
-    key.line = place->line;
-    memcpy(key.text, text, size);
-    uint32_t id = keys.entries.count + 1 < TK_GPU_MAX_SITES
-                      ? tk_intern(&keys, &key, sizeof key - sizeof key.text + size)
-                      : 0;
-    if (!id || (!tk_gpu_sites[id] && !(tk_gpu_sites[id] = make_site(place, text, size))))
+    key.origin = (uintptr_t)wanted->origin;
+    key.line = wanted->line;
+    memcpy(key.text, wanted->format.text, wanted->format.size);
+    size_t size = sizeof key - sizeof key.text + wanted->format.size;
+    uint32_t id = keys.entries.count < MAX_SITES ? tk_intern(&keys, &key, size) : 0;
+    if (!id || !tk_extend(&sites, id + 1))
         return &overflow;
-    if (!place->copied)
-        __atomic_store_n(place->slot, id, __ATOMIC_RELEASE);
-    return tk_gpu_sites[id];
+    if (!sites.items[id])
+        sites.items[id] = copy_site(wanted);
+    return sites.items[id] ? sites.items[id] : &overflow;
 }
 
-struct tk_gpu_site *tk_gpu_find_site(const tracekit_place *place, const char *text) {
+void *tracekit_gpu_find_site(tracekit_slot *slot, int literal, const char *text,
+                             const char *function, const char *file, uint32_t line) {
     text = text ? text : "(null)";
-    size_t size = strnlen(text, LONGEST_NAME);
-    struct tk_gpu_site **cached = &recent[tk_hash(text, size, (uintptr_t)place->slot) % RECENT];
+    uint16_t size = (uint16_t)strnlen(text, LONGEST_NAME);
+    struct tk_gpu_site **cached = &recent[tk_hash(text, size, (uintptr_t)slot) % RECENT];
     struct tk_gpu_site *site = __atomic_load_n(cached, __ATOMIC_ACQUIRE);
-    if (place->copied && site && site->origin == place->slot && site->format.size == size &&
+    if (!literal && site && site->origin == slot && site->format.size == size &&
         memcmp(site->format.text, text, size) == 0)
         return site;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     tk_busy_begin();
     pthread_once(&once, guard_forks);
     lock_sites();
-    site = add_site(place, text, size);
+    site = add_site(
+        &(struct tk_gpu_site){0, slot, function, file, line, {.text = text, .size = size}});
     unlock_sites();
     tk_busy_end();
-    __atomic_store_n(cached, site, __ATOMIC_RELEASE);
+    if (literal)
+        __atomic_store_n(slot, (uintptr_t)site, __ATOMIC_RELEASE);
+    else
+        __atomic_store_n(cached, site, __ATOMIC_RELEASE);
     return site;
 }
 
-void tracekit_gpu_set_name(tracekit_gpu_name *name, const tracekit_place *place) {
-    tk_gpu_fill_name(name, place, place->name, NULL);
+void tracekit_gpu_set_name(tracekit_gpu_name *name, void *site) {
+    tk_gpu_fill_name(name, site, NULL);
     name->when_ = tk_ticks();
 }
 
-void tracekit_gpu_set_name_format(tracekit_gpu_name *name, const tracekit_place *place,
-                                  const char *format, ...) {
+void tracekit_gpu_set_name_format(tracekit_gpu_name *name, void *site, ...) {
     va_list arguments;
-    va_start(arguments, format);
-    tk_gpu_fill_name(name, place, format, &arguments);
+    va_start(arguments, site);
+    tk_gpu_fill_name(name, site, &arguments);
     va_end(arguments);
     name->when_ = tk_ticks();
 }

@@ -12,24 +12,14 @@
 struct tk_gpu_site {
     tracekit_slot slot; /* the runtime's, once a recording has needed it */
     const tracekit_slot *origin;
-    tracekit_place place;
+    const char *function, *file;
+    uint32_t line;
     struct tk_gpu_format format;
 };
 
-enum { TK_GPU_MAX_SITES = 1 << 16 };
-
-/* By the value of a macro's slot. */
-extern struct tk_gpu_site *tk_gpu_sites[TK_GPU_MAX_SITES];
-
-/* Never NULL: past the limit, or without memory, breadcrumbs share one site that says so. */
-struct tk_gpu_site *tk_gpu_find_site(const tracekit_place *place, const char *text);
-
-/* All but the time. `arguments` is NULL where `text` is plain. */
-static inline void tk_gpu_fill_name(tracekit_gpu_name *name, const tracekit_place *place,
-                                    const char *text, va_list *arguments) {
-    /* Acquire: pairs with the store that follows the site's entry in the table. */
-    uint32_t known = __atomic_load_n(place->slot, __ATOMIC_ACQUIRE);
-    struct tk_gpu_site *site = known ? tk_gpu_sites[known] : tk_gpu_find_site(place, text);
+/* All but the time. `arguments` is NULL where the name is plain text. */
+static inline void tk_gpu_fill_name(tracekit_gpu_name *name, struct tk_gpu_site *site,
+                                    va_list *arguments) {
     name->site_ = site;
     name->thread_ = tk_thread_id();
     name->size_ = arguments
@@ -40,9 +30,10 @@ static inline void tk_gpu_fill_name(tracekit_gpu_name *name, const tracekit_plac
 
 /* The site's id in profiles; 0 if there can be none. */
 static inline uint32_t tk_gpu_site_id(struct tk_gpu_site *site) {
-    uint32_t value = __atomic_load_n(&site->slot, __ATOMIC_ACQUIRE);
+    uint32_t value = (uint32_t)__atomic_load_n(&site->slot, __ATOMIC_ACQUIRE);
     if (!value)
-        value = tracekit_register_site(&site->place);
+        value = tracekit_literal_site(&site->slot, site->format.text, site->function, site->file,
+                                      "", site->line);
     return value >> (TRACEKIT_GROUP_BITS_ + TRACEKIT_OP_BITS_);
 }
 
