@@ -100,10 +100,10 @@ static void plant_gpu(void) {
     static const uint64_t fence[] = {5, 1};
     synth_define(synth, &(struct tk_record){.kind = TK_RECORD_GPU_QUEUE,
                                             TK_FIELDS(1, 0, 0, 0),
-                                            TEXT("graphics\0card")});
+                                            TEXT("graphics\0card\0")});
     synth_define(synth, &(struct tk_record){.kind = TK_RECORD_GPU_QUEUE,
                                             TK_FIELDS(2, 0, 1, 0),
-                                            TEXT("compute\0card")});
+                                            TEXT("compute\0card\0")});
     RECORD(MAIN, 11400, .kind = TK_RECORD_GPU_WORK, TK_FIELDS(1, GPU_US(11400), US(300), 0, 1, 0));
     RECORD(MAIN, 11400, .kind = TK_RECORD_GPU_BREADCRUMB,
            TK_FIELDS(1, GPU_US(11400), US(300), site("scene"), 2, 0));

@@ -1,0 +1,2 @@
+tracekit_bench(export_workload workload.c)
+target_link_libraries(bench_export_workload PRIVATE test_support)

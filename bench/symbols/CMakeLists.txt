@@ -1,0 +1,2 @@
+tracekit_bench(symbolize symbolize.c)
+target_link_libraries(bench_symbolize PRIVATE tracekit_reading)
