@@ -103,14 +103,15 @@ static struct tk_debug_answer find(struct tk_debug_info *info, uint64_t address,
         return answer;
     struct tk_symbol_level level = {.function = "", .file = ""};
     bool has_line = tk_lines_find(&unit->lines, address, &level.file, &level.line);
-    struct tk_call *call = tk_unit_find(unit, address);
+    const struct tk_call *call = tk_unit_find(unit, address);
     if (!call) {
         levels[0] = level;
         answer.count = has_line;
         return answer;
     }
     for (;; call = &unit->calls.items[call->caller - 1]) {
-        struct tk_function_name name = tk_function_name(&info->names, call->entry);
+        Dwarf_Die entry = tk_call_entry(unit, call);
+        struct tk_function_name name = tk_function_name(&info->names, entry);
         level.function = name.text;
         level.function_line = name.line;
         /* In a chain that is too long, the real function takes the last place. */
@@ -122,8 +123,8 @@ static struct tk_debug_answer find(struct tk_debug_info *info, uint64_t address,
             return answer;
         }
         level.file =
-            tk_lines_file(&unit->lines, tk_entry_number(&call->entry, DW_AT_call_file, UINT64_MAX));
-        level.line = (uint32_t)tk_entry_number(&call->entry, DW_AT_call_line, 0);
+            tk_lines_file(&unit->lines, tk_entry_number(&entry, DW_AT_call_file, UINT64_MAX));
+        level.line = (uint32_t)tk_entry_number(&entry, DW_AT_call_line, 0);
     }
 }
 

@@ -43,6 +43,7 @@
     X(dwarf_offdie)            \
     X(dwarf_dieoffset)         \
     X(dwarf_tag)               \
+    X(dwarf_getabbrevattr)     \
     X(dwarf_child)             \
     X(dwarf_siblingof)         \
     X(dwarf_hasattr)           \

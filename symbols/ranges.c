@@ -13,7 +13,12 @@ static int by_begin(const void *left, const void *right) {
 }
 
 void tk_ranges_sort(struct tk_address_ranges *ranges) {
-    tk_sort(ranges, by_begin);
+    size_t ordered = 1;
+    while (ordered < ranges->count &&
+           by_begin(&ranges->items[ordered - 1], &ranges->items[ordered]) < 0)
+        ordered++;
+    if (ordered < ranges->count)
+        tk_sort(ranges, by_begin);
     uint64_t reach = 0;
     TK_EACH (range, ranges) {
         reach = TK_MAX(reach, range->end);

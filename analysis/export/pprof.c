@@ -118,13 +118,13 @@ static struct label make_label(struct pprof *pprof, const char *key, const char 
     return (struct label){key_index, string_index(pprof, text)};
 }
 
-/* Fills `stack`. The thread and the innermost scope become labels, and frames only if asked. */
+/* Adds to `stack`. The thread and the innermost scope become labels, and frames only if asked or if
+ * there are no others. */
 static void describe_path(struct pprof *pprof, uint32_t path, struct label labels[2]) {
     const struct tk_selection *selection = pprof->export->selection;
     const tracekit_export_options *options = &pprof->export->options;
     const struct tk_path *steps = pprof->table.paths.nodes.items;
-    bool show_scopes = options->data == TRACEKIT_DATA_COMBINED || steps[path].kind == TK_STEP_SCOPE;
-    pprof->stack.count = 0;
+    bool show_scopes = options->data == TRACEKIT_DATA_COMBINED;
     for (; path; path = steps[path].parent) {
         const struct tk_path *step = &steps[path];
         bool shown = true;
@@ -134,23 +134,25 @@ static void describe_path(struct pprof *pprof, uint32_t path, struct label label
         } else if (step->kind == TK_STEP_SCOPE) {
             if (!labels[1].key && step->value)
                 labels[1] = make_label(pprof, "scope", tk_site_name(selection, step->value));
-            shown = show_scopes;
+            shown = show_scopes |= !pprof->stack.count;
         }
         if (shown)
             add_to_stack(pprof, step);
     }
 }
 
-static void put_sample(struct pprof *pprof, uint32_t path, const uint64_t *values) {
+static void put_sample(struct pprof *pprof, const struct tk_cost_row *row) {
     struct label labels[2] = {0};
-    describe_path(pprof, path, labels);
+    pprof->stack.count = 0;
+    describe_path(pprof, row->inner, labels);
+    describe_path(pprof, row->outer, labels);
     struct tk_buffer *out = pprof->out;
     size_t sample = tk_pb_begin(out, SAMPLE);
     tk_put_varint(out, SAMPLE_LOCATIONS << 3 | TK_PB_SIZED);
     tk_put_sized(out, pprof->stack.items, pprof->stack.count);
     size_t list = tk_pb_begin(out, SAMPLE_VALUES);
     for (size_t i = 0; i < pprof->table.column_count; i++)
-        tk_put_varint(out, values[i]);
+        tk_put_varint(out, row->values[i]);
     tk_pb_end(out, list);
     for (size_t i = 0; i < TK_LENGTH(labels); i++) {
         if (!labels[i].text)
@@ -184,12 +186,10 @@ static void put_header(struct pprof *pprof) {
     }
 }
 
-static bool write_profile(struct pprof *pprof) {
-    put_header(pprof);
-    for (uint32_t path = 0; path < pprof->table.rows.count; path++) {
-        const struct tk_cost_row *row = &pprof->table.rows.items[path];
-        if (memcmp(row, &(struct tk_cost_row){0}, sizeof *row) != 0)
-            put_sample(pprof, path, row->values);
+static bool write_rows(void *context) {
+    struct pprof *pprof = context;
+    TK_EACH (row, &pprof->table.rows) {
+        put_sample(pprof, row);
         if (!tk_export_drain(pprof->export))
             return false;
     }
@@ -200,8 +200,11 @@ bool tk_export_pprof(struct tk_export *export) {
     struct pprof pprof = {
         .export = export,
         .out = &export->json.buffer,
+        .table = {.export = export, .write = write_rows, .context = &pprof},
         .labels = {.selection = export->selection, .grouping = TRACEKIT_BY_ADDRESS}};
-    bool ok = tk_cost_table_fill(&pprof.table, export) && write_profile(&pprof);
+    tk_cost_table_describe(&pprof.table);
+    put_header(&pprof);
+    bool ok = tk_cost_table_write(&pprof.table);
     tk_cost_table_free(&pprof.table);
     tk_labels_free(&pprof.labels);
     tk_interner_free(&pprof.strings);

@@ -32,6 +32,7 @@ static void define_stacks(void) {
     struct tk_definition out;
     synth_define(synth, tk_encode_symbol(&out, &(struct tk_symbol){step_stack[0], 2, levels}));
     synth_define(synth, tk_encode_property(&out, "program", "game"));
+    synth_define(synth, tk_encode_property(&out, TK_PROPERTY_SAMPLE_VALUES, "page-faults"));
 }
 
 static void sample(uint32_t thread, uint64_t time, const uint64_t *stack, uint64_t weight) {
