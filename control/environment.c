@@ -1,6 +1,7 @@
 #include "control/environment.h"
 
 #include "base/log.h"
+#include "base/text.h"
 #include "control/finish.h"
 #include "control/recording.h"
 #include "runtime/collector.h"
@@ -68,35 +69,23 @@ static void read_ring(tracekit_options *options) {
     }
 }
 
-/* Without the blanks or the CR that a script may leave around it, and with ~ for the home folder.
- */
-static char *tidy_path(const char *value) {
-    const char *home = variable("HOME");
-    char *path;
-    value += strspn(value, " \t");
-    int length = (int)strlen(value);
-    while (strchr(" \t\r\n", value[length - 1]))
-        length--;
-    bool at_home = home && strncmp(value, "~/", 2) == 0;
-    return asprintf(&path, "%s%.*s", at_home ? home : "", length - at_home, value + at_home) < 0
-               ? NULL
-               : path;
-}
-
 /* TRACEKIT_RUN is "PID:HASH:PATH": the run's first process, a hash of the TRACEKIT_OUT that it was
  * given, and the absolute path that this meant. A process that finds it is a later one of the same
  * run. */
 static enum tk_role join_run(const char *out, char **path) {
     const char *run = variable("TRACEKIT_RUN");
     uint64_t hash = tk_hash(out ? out : "", out ? strlen(out) : 0, 0);
-    char *rest = NULL, *export_path;
+    char *rest = NULL, *export_path = NULL;
     long first = run ? strtol(run, &rest, 10) : 0;
     if (rest && *rest == ':' && strtoull(rest + 1, &rest, 16) == hash && *rest == ':') {
         *path = out ? strdup(rest + 1) : NULL;
         return first == getpid() ? TK_ROLE_SUCCESSOR : TK_ROLE_CHILD;
     }
-    char *tidied = out ? tidy_path(out) : NULL, *marker;
-    *path = tk_profile_path(tidied, &export_path);
+    struct tk_buffer typed = {0};
+    char *marker;
+    tk_put_typed_path(&typed, out ? out : "");
+    tk_put_byte(&typed, 0);
+    *path = typed.failed ? NULL : tk_profile_path((const char *)typed.items, &export_path);
     if (export_path) {
         free(*path);
         *path = export_path;
@@ -107,7 +96,7 @@ static enum tk_role join_run(const char *out, char **path) {
         setenv("TRACEKIT_RUN", marker, 1);
         free(marker);
     }
-    free(tidied);
+    tk_array_free(&typed);
     return TK_ROLE_FIRST;
 }
 

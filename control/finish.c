@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/os.h"
+#include "base/text.h"
 #include "control/environment.h"
 #include "runtime/clock.h"
 
@@ -54,21 +55,6 @@ void tk_describe_run(const tracekit_options *options, const char *how) {
     set_number("hitch_ns", options->hitch_ns);
 }
 
-/* The path as a shell would need it typed. The caller frees it. */
-static char *quote(const char *path) {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@";
-    bool needed = path[strspn(path, plain)];
-    struct tk_buffer quoted = {0};
-    tk_put_bytes(&quoted, "'", needed);
-    for (; *path; path++)
-        tk_put_bytes(&quoted, *path == '\'' ? "'\\''" : path, *path == '\'' ? 4 : 1);
-    tk_put_string(&quoted, needed ? "'" : "");
-    if (quoted.failed)
-        tk_array_free(&quoted);
-    return (char *)quoted.items;
-}
-
 static bool export_profile(const char *path, const char *export_path) {
     tracekit_error error;
     tracekit_profile *profile = tracekit_profile_open(path, &error);
@@ -81,9 +67,11 @@ static bool export_profile(const char *path, const char *export_path) {
 
 void tk_announce_profile(const char *path, const char *export_path) {
     bool exported = export_path && export_profile(path, export_path);
-    char *typed = tk_environment_switch("TRACEKIT_QUIET") ? NULL : quote(path);
-    if (typed)
-        tk_log("%s%sprofile written; read it with: tracekit report %s", exported ? export_path : "",
-               exported ? " and " : "", typed);
-    free(typed);
+    struct tk_buffer typed = {0};
+    tk_put_shell_word(&typed, path);
+    if (!typed.failed && !tk_environment_switch("TRACEKIT_QUIET"))
+        tk_log("%s%sprofile written; read it with: tracekit report %.*s",
+               exported ? export_path : "", exported ? " and " : "", (int)typed.count,
+               (const char *)typed.items);
+    tk_array_free(&typed);
 }

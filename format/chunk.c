@@ -119,7 +119,7 @@ static void add_section(struct tk_chunk_writer *writer, unsigned section,
             tk_put_bytes(body, parts[i].items, parts[i].count);
     size_t stored_size = body->count - start;
     writer->header.sections[writer->header.section_count++] = (struct tk_section_entry){
-        section, (uint32_t)stored_size, (uint32_t)size, (uint32_t)tk_hash(room, stored_size, 0)};
+        section, (uint32_t)stored_size, (uint32_t)size, tk_section_checksum(room, stored_size)};
 }
 
 void tk_chunk_add_columns(struct tk_chunk_writer *writer, unsigned section,
@@ -183,14 +183,16 @@ void tk_chunk_header_load(struct tk_chunk_header *header, const void *chunk) {
     memcpy(header, chunk, tk_chunk_header_size(header));
 }
 
-bool tk_section_check(const struct tk_section_entry *entry, const void *stored) {
-    return entry->checksum == (uint32_t)tk_hash(stored, entry->stored_size, 0);
+uint32_t tk_section_checksum(const void *stored, size_t size) {
+    return (uint32_t)tk_hash(stored, size, 0);
 }
 
 bool tk_section_inflate(struct tk_inflater *inflater, const struct tk_section_entry *entry,
                         const void *stored, struct tk_buffer *out) {
     out->count = 0;
-    uint8_t *room = tk_section_check(entry, stored) ? tk_buffer_room(out, entry->size) : NULL;
+    uint8_t *room = tk_section_checksum(stored, entry->stored_size) == entry->checksum
+                        ? tk_buffer_room(out, entry->size)
+                        : NULL;
     if (!room)
         return false;
     if (entry->stored_size == entry->size)

@@ -110,7 +110,7 @@ struct tk_inflater {
     struct ZSTD_DCtx_s *zstd;
 };
 
-bool tk_section_check(const struct tk_section_entry *entry, const void *stored);
+uint32_t tk_section_checksum(const void *stored, size_t size);
 /* Checks a section's stored bytes, and replaces `out` with what they hold. */
 bool tk_section_inflate(struct tk_inflater *inflater, const struct tk_section_entry *entry,
                         const void *stored, struct tk_buffer *out);

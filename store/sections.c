@@ -66,7 +66,8 @@ bool tk_store_read_whole(struct tk_store *store, const struct tk_store_chunk *ch
     bool intact = true;
     const uint8_t *stored = out->items + tk_chunk_header_size(&header);
     for (unsigned i = 0; i < header.section_count; stored += header.sections[i++].stored_size) {
-        if (!tk_section_check(&header.sections[i], stored)) {
+        if (tk_section_checksum(stored, header.sections[i].stored_size) !=
+            header.sections[i].checksum) {
             note_unreadable(store, chunk, header.sections[i].id % TK_SECTION_LIMIT);
             intact = false;
         }
