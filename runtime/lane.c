@@ -52,7 +52,7 @@ bool tk_lane_try_record(struct tk_lane *lane, const struct tk_record *fitted) {
  * else. */
 static void settle_drops(struct tk_lane *lane) {
     while (lane->dropped_depth && put_edge(lane, TRACEKIT_OP_HIDDEN_BEGIN_))
-        lane->dropped_depth--;
+        lane->dropped_depth--, lane->dropped++;
     if (lane->dropped &&
         put_record(lane,
                    &(struct tk_record){.kind = TK_RECORD_LOST_EVENTS, TK_FIELDS(lane->dropped)},
