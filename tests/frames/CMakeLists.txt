@@ -1,2 +1,10 @@
-add_library(planted_games STATIC planted_game.c planted_truth.c scores.c)
+# The benchmarks use these too.
+add_library(planted_games STATIC planted_game.c planted_truth.c scores.c simple_run.c)
 target_link_libraries(planted_games PUBLIC test_support)
+tracekit_host(hitching_game hitching_game.c)
+
+foreach(part statistics hitches compare commands)
+  tracekit_test(frames_${part} ${part}_test.c)
+  target_link_libraries(frames_${part}_test PRIVATE planted_games)
+endforeach()
+add_dependencies(frames_commands_test tracekit_command)
