@@ -87,7 +87,7 @@ bool tk_list_dropped_frames(const struct tk_selection *selection, const struct t
             strcmp(tk_site_name(selection, run->site), all->set) == 0 && !tk_push(dropped, stretch))
             return false;
     }
-    /* A run that has absorbed later ones replaces them. */
+    /* Only a damaged profile has runs that overlap. */
     size_t kept = 0;
     uint64_t covered = 0;
     TK_EACH (run, dropped) {

@@ -26,42 +26,49 @@ static size_t rank_in(const struct window *window, uint64_t length) {
     return rank + (window->end > window->first && window->lengths[rank] < length);
 }
 
+static void add_length(struct window *window, uint64_t length) {
+    size_t rank = rank_in(window, length), above = window->end++ - window->first - rank;
+    memmove(window->lengths + rank + 1, window->lengths + rank, above * sizeof length);
+    window->lengths[rank] = length;
+}
+
+static void remove_length(struct window *window, uint64_t length) {
+    size_t rank = rank_in(window, length), above = window->end - ++window->first - rank;
+    memmove(window->lengths + rank, window->lengths + rank + 1, above * sizeof length);
+}
+
 static void slide_to(struct window *window, const struct tk_frames *frames, size_t index) {
     size_t end = TK_MIN(TK_MAX(index + REACH + 1, WINDOW), frames->count);
     size_t first = end > WINDOW ? end - WINDOW : 0;
     if (first >= window->end)
         window->first = window->end = first;
-    for (; window->first < first; window->first++) {
-        uint64_t *at =
-            window->lengths + rank_in(window, tk_frame_length(&frames->items[window->first]));
-        memmove(at, at + 1,
-                (size_t)(window->lengths + (window->end - window->first) - at - 1) * sizeof *at);
-    }
-    for (; window->end < end; window->end++) {
-        uint64_t length = tk_frame_length(&frames->items[window->end]);
-        uint64_t *at = window->lengths + rank_in(window, length);
-        memmove(at + 1, at,
-                (size_t)(window->lengths + (window->end - window->first) - at) * sizeof *at);
-        *at = length;
-    }
+    while (window->first < first)
+        remove_length(window, tk_frame_length(&frames->items[window->first]));
+    while (window->end < end)
+        add_length(window, tk_frame_length(&frames->items[window->end]));
 }
 
 static uint64_t percentile(const struct window *window, unsigned percent) {
     return window->lengths[(window->end - window->first - 1) * percent / 100];
 }
 
-/* The mean of the dropped frames nearest to a number, without each stretch's longest; or 0. */
-static uint64_t dropped_mean(const struct tk_dropped_frames *dropped, uint64_t number) {
+/* The typical length of the dropped frames nearest to a number, or 0 if there are none: the median
+ * over their stretches of the mean without the longest. */
+static uint64_t dropped_typical(const struct tk_dropped_frames *dropped, uint64_t number) {
     size_t after = TK_FIRST_WHERE(i, dropped->count, dropped->items[i].first_frame > number);
-    double total = 0, count = 0;
-    for (size_t step = 0; step < 2 * REACH && count < REACH; step++) {
+    struct window means = {0};
+    uint64_t frames = 0;
+    for (size_t step = 0; step < WINDOW && frames < WINDOW; step++) {
         size_t at = step % 2 ? after + step / 2 : after - 1 - step / 2;
-        if (at < dropped->count && dropped->items[at].count > 1) {
-            total += (double)dropped->items[at].total_ns - (double)dropped->items[at].max_ns;
-            count += (double)dropped->items[at].count - 1;
-        }
+        if (at >= dropped->count)
+            continue;
+        const tracekit_frame_stretch *stretch = &dropped->items[at];
+        add_length(&means, stretch->count == 1 ? stretch->total_ns
+                                               : tk_earlier_by(stretch->total_ns, stretch->max_ns) /
+                                                     (stretch->count - 1));
+        frames += TK_MIN(stretch->count, WINDOW);
     }
-    return total > 0 ? (uint64_t)TK_MIN(total / count, 0x1p62) : 0;
+    return means.end ? percentile(&means, 50) : 0;
 }
 
 /* A flight recorder keeps frames for being slow, so those beside a gap are no fair sample. */
@@ -76,7 +83,8 @@ static tracekit_hitch measure(const struct tk_frame_record *record, struct windo
                               size_t index) {
     const tracekit_frame *frame = &record->frames.items[index];
     slide_to(window, &record->frames, index);
-    uint64_t typical = is_fair(record, window) ? 0 : dropped_mean(&record->dropped, frame->number);
+    uint64_t typical =
+        is_fair(record, window) ? 0 : dropped_typical(&record->dropped, frame->number);
     return (tracekit_hitch){.frame = frame->number,
                             .begin_ns = frame->begin_ns,
                             .duration_ns = tk_frame_length(frame),
@@ -103,15 +111,16 @@ static bool stands_out(const struct window *window, uint64_t length) {
 }
 
 static void count_dropped(const struct tk_selection *selection,
-                          const struct tk_frame_record *record, uint64_t over_ns,
-                          tracekit_hitches *counts) {
+                          const struct tk_frame_record *record,
+                          const tracekit_hitch_options *options, tracekit_hitches *counts) {
     for (size_t i = 0; i < record->dropped.count; i++) {
         const tracekit_frame_stretch *stretch = &record->dropped.items[i];
         if (!tk_selects_time(selection, stretch->begin_ns))
             continue;
         counts->dropped_frames += stretch->count;
-        uint64_t typical = dropped_mean(&record->dropped, stretch->first_frame);
-        if ((typical || over_ns) && is_slow(stretch->max_ns, typical, over_ns)) {
+        uint64_t typical = dropped_typical(&record->dropped, stretch->first_frame);
+        bool may_be_warm_up = stretch->first_frame == 1 && !options->warm_up;
+        if (is_slow(stretch->max_ns, typical, options->over_ns) && !may_be_warm_up) {
             counts->dropped_hitches++;
             counts->longest_dropped_ns = TK_MAX(counts->longest_dropped_ns, stretch->max_ns);
         }
@@ -157,7 +166,7 @@ bool tk_detect_hitches(const struct tk_selection *selection, const struct tk_fra
     counts->set = selected.set;
     counts->frames = selected.count;
     counts->total = list->count;
-    count_dropped(selection, record, options->over_ns, counts);
+    count_dropped(selection, record, options, counts);
     return true;
 }
 

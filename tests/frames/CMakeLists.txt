@@ -2,9 +2,12 @@
 add_library(planted_games STATIC planted_game.c planted_truth.c scores.c simple_run.c)
 target_link_libraries(planted_games PUBLIC test_support)
 tracekit_host(hitching_game hitching_game.c)
+tracekit_host(noisy_loop noisy_loop.c)
 
-foreach(part statistics hitches compare commands)
+foreach(part statistics hitches compare commands recorded)
   tracekit_test(frames_${part} ${part}_test.c)
   target_link_libraries(frames_${part}_test PRIVATE planted_games)
 endforeach()
 add_dependencies(frames_commands_test tracekit_command)
+add_dependencies(frames_recorded_test tracekit_command tracekit-demo minimal minimal-cpp
+  host_hitching_game host_noisy_loop)

@@ -30,7 +30,8 @@ struct game {
     uint64_t random;
     enum plant plant; /* of the frame in hand */
     struct actor main, workers[MAX_WORKERS], renderer, mixer, streamer;
-    uint64_t gpu_time, gpu_serial;
+    struct actor driver; /* keeps the GPU's time */
+    uint64_t gpu_serial;
     struct name {
         char text[32];
         uint32_t site;
@@ -254,10 +255,10 @@ static void run_on_gpu(struct game *game, const char *pass, double ms, enum plan
     const struct name *name = name_of(game, pass);
     uint64_t length = (uint64_t)(jittered(game, ms) * name->scale +
                                  (plant && game->plant == plant ? game->plan->hitch_ns : 0));
-    RECORD(game, &game->renderer, .kind = TK_RECORD_GPU_BREADCRUMB,
-           TK_FIELDS(1, SYNTH_START_MONOTONIC + game->gpu_time, length, name->site,
-                     game->gpu_serial++));
-    game->gpu_time += length;
+    uint64_t begin = SYNTH_START_MONOTONIC + game->driver.time;
+    game->driver.time += length;
+    RECORD(game, &game->driver, .kind = TK_RECORD_GPU_BREADCRUMB, .time = begin,
+           TK_FIELDS(1, begin, length, name->site, game->gpu_serial++));
 }
 
 /* The render thread draws a frame while the main thread works on the next. */
@@ -265,10 +266,10 @@ static void render(struct game *game) {
     struct actor *renderer = &game->renderer;
     rouse(game, renderer, game->main.time);
     step(game, renderer, "record commands", 2.5, PLANT_RENDER_THREAD);
-    game->gpu_time = TK_MAX(game->gpu_time, renderer->time) + 1000;
+    game->driver.time = TK_MAX(game->driver.time, renderer->time) + 1000;
     run_on_gpu(game, "shadows", 1.2, PLANT_GPU_PASS);
     run_on_gpu(game, "lighting", 1.6, 0);
-    wait_in(game, renderer, "wait for GPU", "end pass", game->gpu_time);
+    wait_in(game, renderer, "wait for GPU", "end pass", game->driver.time);
     step(game, renderer, "recycle buffers", 0.3, 0);
 }
 
@@ -317,6 +318,7 @@ static void start_threads(struct game *game) {
     game->renderer.thread = synth_thread(game->synth, "renderer");
     game->mixer.thread = synth_thread(game->synth, "mixer");
     game->streamer.thread = synth_thread(game->synth, "streamer");
+    game->driver.thread = synth_thread(game->synth, "driver");
     static const char names[] = "graphics\0Planted GPU";
     synth_define(game->synth, &(struct tk_record){.kind = TK_RECORD_GPU_QUEUE,
                                                   TK_FIELDS(1, 0, 0, 0),

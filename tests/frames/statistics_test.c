@@ -65,15 +65,19 @@ static void write_breadcrumbs(struct synth *synth) {
                                             TK_FIELDS(1, 0, 0, 0),
                                             .text = text,
                                             .text_size = sizeof text});
-    for (size_t i = 0; i < model.call_count; i++) {
-        const struct call *call = &model.calls[i];
-        if (call->lane == THREADS)
-            synth_record(synth, thread, call->begin,
-                         &(struct tk_record){.kind = TK_RECORD_GPU_BREADCRUMB,
-                                             TK_FIELDS(1, SYNTH_START_MONOTONIC + call->begin,
-                                                       call->end - call->begin, call->path % 10, i,
-                                                       depth_of(call->path) - 1)});
-    }
+    /* A result arrives after its span has ended. */
+    for (unsigned time = 0; time < LENGTH; time++)
+        for (size_t i = 0; i < model.call_count; i++) {
+            const struct call *call = &model.calls[i];
+            uint64_t begin = SYNTH_START_MONOTONIC + call->begin;
+            if (call->lane == THREADS && call->end == time)
+                synth_record(
+                    synth, thread, time,
+                    &(struct tk_record){.kind = TK_RECORD_GPU_BREADCRUMB,
+                                        .time = begin,
+                                        TK_FIELDS(1, begin, call->end - call->begin,
+                                                  call->path % 10, i, depth_of(call->path) - 1)});
+        }
 }
 
 static void write_trace(uint64_t seed) {

@@ -1,0 +1,164 @@
+/* The same on real recordings. The machine may be busy, so these ask only what holds under load. */
+#include "testing.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <tracekit/analysis.h>
+
+#define GAME HOSTS "hitching_game"
+#define DEMO BUILD_DIR "/bin/tracekit-demo"
+
+static tracekit_profile *profile;
+static const tracekit_hitches *found;
+static tracekit_error error;
+
+static void find_hitches(uint64_t over_ns) {
+    profile = tracekit_profile_open("run.tracekit", &error);
+    found = profile ? tracekit_get_hitches(profile, NULL,
+                                           &(tracekit_hitch_options){.over_ns = over_ns}, &error)
+                    : NULL;
+    ck_assert_msg(found, "%s", error.message);
+}
+
+static const tracekit_hitch *hitch_in(uint64_t frame) {
+    for (size_t i = 0; i < found->count; i++)
+        if (found->hitches[i].frame == frame && found->hitches[i].cause_count)
+            return &found->hitches[i];
+    return NULL;
+}
+
+/* Preemption may outweigh any planted kind of work; a lock or a sleep stays what it is. */
+static bool is_right(const tracekit_cause *cause, const char *kind, const char *scope,
+                     const char *function) {
+    if (strcmp(cause->scope, strcmp(scope, "-") == 0 ? "" : scope) != 0)
+        return false;
+    if (strcmp(kind, "lock") == 0)
+        return strcmp(cause->lock, "table") == 0 && strcmp(cause->holder, "streamer") == 0 &&
+               strcmp(cause->holder_scope, "rebuild") == 0;
+    if (strcmp(kind, "blocked") == 0)
+        return cause->kind == TRACEKIT_CAUSE_BLOCKED || cause->kind == TRACEKIT_CAUSE_OFF_CPU;
+    if (strcmp(kind, "allocation") == 0)
+        return cause->allocations > 1000;
+    return strcmp(function, "-") == 0 || cause->kind == TRACEKIT_CAUSE_PREEMPTED ||
+           strcmp(cause->function, function) == 0;
+}
+
+START_TEST(planted_hitches_are_explained) {
+    static const char *const clocks[] = {"auto", "timer"};
+    char *plan =
+        run_ok("TRACEKIT_OUT=run.tracekit TRACEKIT_SAMPLE_HZ=1000 TRACEKIT_SAMPLE_CLOCK=%s " GAME
+               " 264 60",
+               clocks[_i]);
+    find_hitches(0);
+    unsigned planted = 0, right = 0;
+    for (char *line; (line = strsep(&plan, "\n")) && *line; planted++) {
+        const tracekit_hitch *hitch = hitch_in(strtoul(strsep(&line, " "), NULL, 10));
+        const char *kind = strsep(&line, " "), *scope = strsep(&line, " ");
+        if (hitch && is_right(hitch->causes, kind, scope, line))
+            right++;
+        else
+            printf("not %s in %s: %s\n", kind, scope, hitch ? hitch->sentence : "no hitch");
+    }
+    ck_assert_uint_eq(planted, 16);
+    ck_assert_uint_ge(right, 14);
+}
+
+START_TEST(a_flight_recorder_explains_the_hitches_that_it_kept_and_counts_every_frame) {
+    run_ok("TRACEKIT_OUT=run.tracekit TRACEKIT_RING=256K TRACEKIT_HITCH=40ms " HOSTS "noisy_loop");
+    find_hitches(0);
+    const tracekit_hitch *hitch = hitch_in(100);
+    ck_assert(hitch);
+    ck_assert_str_eq(hitch->causes[0].scope, "load level");
+    ck_assert_uint_gt(found->dropped_frames, 0);
+    ck_assert_uint_eq(found->dropped_frames + found->frames, 1500);
+
+    const tracekit_frame_times *times = tracekit_get_frame_times(profile, NULL, &error);
+    ck_assert(times->lengths.count == 1500 && times->first_frame == 1 && times->last_frame == 1500);
+    const tracekit_frame_statistics *statistics =
+        tracekit_get_frame_statistics(profile, NULL, NULL, &error);
+    ck_assert(statistics->frames.left_out > 0 && statistics->frames.last_frame == 1500);
+    for (size_t i = 0; i < statistics->count; i++)
+        ck_assert_str_ne(statistics->rows[i].name, "load level");
+    assert_contains(run_ok(TRACEKIT_COMMAND " frames run.tracekit"), "percentiles are estimates");
+    tracekit_release(times);
+    tracekit_release(statistics);
+}
+
+START_TEST(a_scope_that_takes_four_times_as_long_is_named) {
+    run_ok("for i in 1 2 3; do TRACEKIT_OUT=base$i " GAME " 100 0 && TRACEKIT_OUT=new$i " GAME
+           " 100 0 300; done");
+    struct outcome outcome = run(TRACEKIT_COMMAND " compare --base base? --new new? --csv");
+    ck_assert_int_eq(outcome.status, 1);
+    assert_contains(outcome.out, "\nslower,scope,scripts,");
+}
+
+START_TEST(the_demo_hitches_when_it_loads_a_texture) {
+    run_ok("TRACEKIT_OUT=run.tracekit " DEMO " --frames 60 --bodies 200");
+    find_hitches(0);
+    ck_assert_uint_eq(found->frames, 59);
+    const tracekit_hitch *hitch = tracekit_explain_frame(profile, NULL, 45, &error);
+    bool named = false;
+    for (size_t i = 0; i < hitch->cause_count; i++)
+        named |= strcmp(hitch->causes[i].scope, "decode texture") == 0;
+    ck_assert_msg(named, "%s", hitch->sentence);
+    tracekit_release(hitch);
+}
+
+START_TEST(the_demo_draws_the_same_image_on_any_number_of_threads_recorded_or_not) {
+    const char *alone = run_ok(DEMO " --frames 5 --workers 1 --screenshot alone.ppm");
+    ck_assert_str_eq(run_ok("ls"), "alone.ppm\n");
+    ck_assert_str_eq(
+        run_ok("TRACEKIT_SAMPLE_HZ=1000 " DEMO " --frames=5 --workers 7 --screenshot shared.ppm"),
+        alone);
+    run_ok("cmp alone.ppm shared.ppm");
+    ck_assert_str_ne(strstr(run_ok(DEMO " --frames 6"), "checksum"), strstr(alone, "checksum"));
+}
+
+START_TEST(the_overlay_shows_the_last_120_frames) {
+    const char *last = run_ok(DEMO " --frames 150 --bodies 500 --overlay | tail -9");
+    assert_contains(last, "Frames 29 to 148:");
+    assert_contains(last, "draw band");
+    assert_contains(last, "Function ");
+}
+
+START_TEST(the_demo_refuses_bad_options) {
+    static const char *const cases[][2] = {
+        {"--frames", "needs a value"},
+        {"--frames -1", "\"-1\" is not a whole number"},
+        {"--frames 1e99", "not a whole number"},
+        {"--framez 1", "--framez is not an option"},
+        {"300", "300 is not an option"},
+        {"--gpu metal", "use vulkan or gl"},
+        {"--gpu-hang", "--gpu vulkan"},
+        {"--frames 0 --screenshot no/such.ppm", "cannot write no/such.ppm"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        struct outcome outcome = run(DEMO " %s", cases[i][0]);
+        ck_assert_int_eq(outcome.status, 2);
+        assert_contains(outcome.err, cases[i][1]);
+    }
+}
+
+START_TEST(the_small_examples_make_profiles) {
+    run_ok("TRACEKIT_OUT=run.tracekit " BUILD_DIR "/examples/minimal");
+    assert_contains(run_ok(TRACEKIT_COMMAND " hitches run.tracekit --explain 41"), "\"update\"");
+    run_ok("TRACEKIT_OUT=run.tracekit " BUILD_DIR "/examples/minimal-cpp");
+    assert_contains(run_ok(TRACEKIT_COMMAND " frames run.tracekit"), "sort_by_depth");
+}
+
+static void release_all(void) {
+    tracekit_release(found);
+    tracekit_profile_close(profile);
+}
+
+void add_tests(TCase *tests) {
+    tcase_add_checked_fixture(tests, NULL, release_all);
+    tcase_add_loop_test(tests, planted_hitches_are_explained, 0, 2);
+    tcase_add_test(tests,
+                   a_flight_recorder_explains_the_hitches_that_it_kept_and_counts_every_frame);
+    tcase_add_test(tests, a_scope_that_takes_four_times_as_long_is_named);
+    tcase_add_test(tests, the_demo_hitches_when_it_loads_a_texture);
+    tcase_add_test(tests, the_demo_draws_the_same_image_on_any_number_of_threads_recorded_or_not);
+    tcase_add_test(tests, the_overlay_shows_the_last_120_frames);
+    tcase_add_test(tests, the_demo_refuses_bad_options);
+    tcase_add_test(tests, the_small_examples_make_profiles);
+}
