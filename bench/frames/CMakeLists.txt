@@ -1,2 +1,5 @@
 tracekit_bench(frames_accuracy accuracy.c)
 target_link_libraries(bench_frames_accuracy PRIVATE planted_games)
+tracekit_bench(frames_overlay overlay.c)
+target_link_libraries(bench_frames_overlay PRIVATE tracekit::tracekit)
+tracekit_bench(command_cost command_cost.c)

@@ -1,9 +1,6 @@
 /* The same on real recordings. The machine may be busy, so these ask only what holds under load. */
+#include "scores.h"
 #include "testing.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <tracekit/analysis.h>
 
 #define GAME HOSTS "hitching_game"
 #define DEMO BUILD_DIR "/bin/tracekit-demo"
@@ -12,35 +9,10 @@ static tracekit_profile *profile;
 static const tracekit_hitches *found;
 static tracekit_error error;
 
-static void find_hitches(uint64_t over_ns) {
+static void find_hitches(void) {
     profile = tracekit_profile_open("run.tracekit", &error);
-    found = profile ? tracekit_get_hitches(profile, NULL,
-                                           &(tracekit_hitch_options){.over_ns = over_ns}, &error)
-                    : NULL;
+    found = profile ? tracekit_get_hitches(profile, NULL, NULL, &error) : NULL;
     ck_assert_msg(found, "%s", error.message);
-}
-
-static const tracekit_hitch *hitch_in(uint64_t frame) {
-    for (size_t i = 0; i < found->count; i++)
-        if (found->hitches[i].frame == frame && found->hitches[i].cause_count)
-            return &found->hitches[i];
-    return NULL;
-}
-
-/* Preemption may outweigh any planted kind of work; a lock or a sleep stays what it is. */
-static bool is_right(const tracekit_cause *cause, const char *kind, const char *scope,
-                     const char *function) {
-    if (strcmp(cause->scope, strcmp(scope, "-") == 0 ? "" : scope) != 0)
-        return false;
-    if (strcmp(kind, "lock") == 0)
-        return strcmp(cause->lock, "table") == 0 && strcmp(cause->holder, "streamer") == 0 &&
-               strcmp(cause->holder_scope, "rebuild") == 0;
-    if (strcmp(kind, "blocked") == 0)
-        return cause->kind == TRACEKIT_CAUSE_BLOCKED || cause->kind == TRACEKIT_CAUSE_OFF_CPU;
-    if (strcmp(kind, "allocation") == 0)
-        return cause->allocations > 1000;
-    return strcmp(function, "-") == 0 || cause->kind == TRACEKIT_CAUSE_PREEMPTED ||
-           strcmp(cause->function, function) == 0;
 }
 
 START_TEST(planted_hitches_are_explained) {
@@ -49,24 +21,16 @@ START_TEST(planted_hitches_are_explained) {
         run_ok("TRACEKIT_OUT=run.tracekit TRACEKIT_SAMPLE_HZ=1000 TRACEKIT_SAMPLE_CLOCK=%s " GAME
                " 264 60",
                clocks[_i]);
-    find_hitches(0);
-    unsigned planted = 0, right = 0;
-    for (char *line; (line = strsep(&plan, "\n")) && *line; planted++) {
-        const tracekit_hitch *hitch = hitch_in(strtoul(strsep(&line, " "), NULL, 10));
-        const char *kind = strsep(&line, " "), *scope = strsep(&line, " ");
-        if (hitch && is_right(hitch->causes, kind, scope, line))
-            right++;
-        else
-            printf("not %s in %s: %s\n", kind, scope, hitch ? hitch->sentence : "no hitch");
-    }
+    find_hitches();
+    unsigned planted, right = score_recorded_hitches(found, plan, &planted);
     ck_assert_uint_eq(planted, 16);
     ck_assert_uint_ge(right, 14);
 }
 
 START_TEST(a_flight_recorder_explains_the_hitches_that_it_kept_and_counts_every_frame) {
     run_ok("TRACEKIT_OUT=run.tracekit TRACEKIT_RING=256K TRACEKIT_HITCH=40ms " HOSTS "noisy_loop");
-    find_hitches(0);
-    const tracekit_hitch *hitch = hitch_in(100);
+    find_hitches();
+    const tracekit_hitch *hitch = hitch_in(found, 100);
     ck_assert(hitch);
     ck_assert_str_eq(hitch->causes[0].scope, "load level");
     ck_assert_uint_gt(found->dropped_frames, 0);
@@ -94,7 +58,7 @@ START_TEST(a_scope_that_takes_four_times_as_long_is_named) {
 
 START_TEST(the_demo_hitches_when_it_loads_a_texture) {
     run_ok("TRACEKIT_OUT=run.tracekit " DEMO " --frames 60 --bodies 200");
-    find_hitches(0);
+    find_hitches();
     ck_assert_uint_eq(found->frames, 59);
     const tracekit_hitch *hitch = tracekit_explain_frame(profile, NULL, 45, &error);
     bool named = false;

@@ -67,3 +67,40 @@ const tracekit_change *find_change(const tracekit_comparison *comparison, tracek
             return &comparison->changes[i];
     return NULL;
 }
+
+const tracekit_hitch *hitch_in(const tracekit_hitches *found, uint64_t frame) {
+    for (size_t i = 0; i < found->count; i++)
+        if (found->hitches[i].frame == frame && found->hitches[i].cause_count)
+            return &found->hitches[i];
+    return NULL;
+}
+
+/* Preemption may outweigh any planted kind of work; a lock or a sleep stays what it is. */
+static bool is_right(const tracekit_cause *cause, const char *kind, const char *scope,
+                     const char *function) {
+    if (strcmp(cause->scope, strcmp(scope, "-") == 0 ? "" : scope) != 0)
+        return false;
+    if (strcmp(kind, "lock") == 0)
+        return strcmp(cause->lock, "table") == 0 && strcmp(cause->holder, "streamer") == 0 &&
+               strcmp(cause->holder_scope, "rebuild") == 0;
+    if (strcmp(kind, "blocked") == 0)
+        return cause->kind == TRACEKIT_CAUSE_BLOCKED || cause->kind == TRACEKIT_CAUSE_OFF_CPU;
+    if (strcmp(kind, "allocation") == 0)
+        return cause->allocations > 1000;
+    return strcmp(function, "-") == 0 || cause->kind == TRACEKIT_CAUSE_PREEMPTED ||
+           strcmp(cause->function, function) == 0;
+}
+
+unsigned score_recorded_hitches(const tracekit_hitches *found, char *plan, unsigned *planted) {
+    unsigned right = 0;
+    *planted = 0;
+    for (char *line; (line = strsep(&plan, "\n")) && *line; ++*planted) {
+        const tracekit_hitch *hitch = hitch_in(found, strtoul(strsep(&line, " "), NULL, 10));
+        const char *kind = strsep(&line, " "), *scope = strsep(&line, " ");
+        if (hitch && is_right(hitch->causes, kind, scope, line))
+            right++;
+        else
+            printf("not %s in %s: %s\n", kind, scope, hitch ? hitch->sentence : "no hitch");
+    }
+    return right;
+}

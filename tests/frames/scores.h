@@ -9,6 +9,11 @@
 /* Whether one hitch is explained; with PLANT_NOTHING, whether none is found. It prints a miss. */
 bool explains_hitch(uint64_t seed, enum plant plant);
 
+/* How many of the hitches that hitching_game printed are explained. It prints each miss. */
+unsigned score_recorded_hitches(const tracekit_hitches *found, char *plan, unsigned *planted);
+/* NULL unless that frame is a hitch with a cause. */
+const tracekit_hitch *hitch_in(const tracekit_hitches *found, uint64_t frame);
+
 struct contest {
     uint64_t seed;
     unsigned runs;                 /* a side */
