@@ -203,6 +203,13 @@ double tk_histogram_quantile(struct tk_histogram *histogram, double fraction) {
     return read_up_to(&(struct reader){.histogram = histogram}, fraction);
 }
 
+void tk_histogram_quantiles(struct tk_histogram *histogram, double *fractions, size_t count) {
+    struct reader reader = {.histogram = histogram};
+    sort_loose(histogram);
+    for (size_t i = 0; i < count; i++)
+        fractions[i] = read_up_to(&reader, fractions[i]);
+}
+
 tracekit_distribution tk_histogram_extremes(const struct tk_histogram *histogram) {
     if (!histogram->count)
         return (tracekit_distribution){0};

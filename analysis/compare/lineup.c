@@ -87,8 +87,7 @@ static bool add_run(struct tk_lineup *lineup, size_t run, const struct tk_run_su
             sampled.per_frame.mean += row->per_frame.mean;
             sampled.calls_per_frame.mean += row->calls_per_frame.mean;
         }
-        if (row->subject != TRACEKIT_SUBJECT_GROUP && row->subject != TRACEKIT_SUBJECT_COUNTER &&
-            !add_row(lineup, run, row))
+        if (!add_row(lineup, run, row))
             return false;
     }
     return sampled.calls_per_frame.mean == 0 || add_made_row(lineup, run, sampled);

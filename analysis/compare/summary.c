@@ -34,7 +34,7 @@ static bool measure_lengths(const struct tk_frames *frames, struct tk_run_summar
     return true;
 }
 
-static bool fill_summary(const struct tk_selection *selection, bool per_frame, bool without_waits,
+static bool fill_summary(const struct tk_selection *selection, bool per_frame, bool for_trials,
                          struct tk_run_summary *summary) {
     tracekit_frame whole = {.number = 1};
     struct tk_frames frames = {"", &whole, 1};
@@ -44,8 +44,14 @@ static bool fill_summary(const struct tk_selection *selection, bool per_frame, b
     if (per_frame && (!tk_fair_frames(selection, &frames, &summary->statistics.frames) ||
                       !tk_need_frames(selection, &frames)))
         return false;
+    struct tk_row_choice choice = {.subjects = ~0u, .per_call = true};
+    if (for_trials)
+        choice = (struct tk_row_choice){.subjects = ~(TK_SUBJECT_BIT(TRACEKIT_SUBJECT_GROUP) |
+                                                      TK_SUBJECT_BIT(TRACEKIT_SUBJECT_COUNTER)),
+                                        .per_call = !per_frame,
+                                        .without_waits = true};
     if (!measure_lengths(&frames, summary) ||
-        !tk_fill_frame_rows(selection, &frames, ~0u, without_waits, &summary->statistics))
+        !tk_fill_frame_rows(selection, &frames, choice, &summary->statistics))
         return false;
     summary->incomplete = selection->store->state != TK_STORE_COMPLETE ||
                           selection->store->skipped_bytes ||
@@ -53,7 +59,7 @@ static bool fill_summary(const struct tk_selection *selection, bool per_frame, b
     return true;
 }
 
-struct tk_run_summary *tk_summarise_run(const tracekit_run *run, bool per_frame, bool without_waits,
+struct tk_run_summary *tk_summarise_run(const tracekit_run *run, bool per_frame, bool for_trials,
                                         tracekit_error *error) {
     struct tk_selection selection;
     struct tk_run_summary *summary = NULL;
@@ -61,7 +67,7 @@ struct tk_run_summary *tk_summarise_run(const tracekit_run *run, bool per_frame,
     if (tk_select(&selection, run->profile, run->query, &reason)) {
         summary = tk_result_new(sizeof *summary);
         summary = tk_answer(&selection, summary,
-                            summary && fill_summary(&selection, per_frame, without_waits, summary));
+                            summary && fill_summary(&selection, per_frame, for_trials, summary));
     }
     if (!summary)
         tk_fail(error, "%s: %s", tk_run_name(run), reason.message);

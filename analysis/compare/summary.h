@@ -12,9 +12,9 @@ struct tk_run_summary {
     bool incomplete; /* the end is missing, or a part is damaged */
 };
 
-/* Without `per_frame`, the run's whole range is taken as one frame. With `without_waits`, scopes
- * that wait are left out of the totals of those around them. An error names the run. */
-struct tk_run_summary *tk_summarise_run(const tracekit_run *run, bool per_frame, bool without_waits,
+/* Without `per_frame`, the run's whole range is taken as one frame. `for_trials` leaves out what
+ * only budgets use, and leaves waits out of the scopes around them. An error names the run. */
+struct tk_run_summary *tk_summarise_run(const tracekit_run *run, bool per_frame, bool for_trials,
                                         tracekit_error *error);
 /* False on failure. */
 bool tk_run_has_frames(const tracekit_run *run, bool *has_frames, tracekit_error *error);

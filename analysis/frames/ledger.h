@@ -7,6 +7,7 @@
 /* What one key came to in one frame. */
 struct tk_frame_sum {
     uint32_t key;
+    bool is_counter;
     uint64_t calls;
     int64_t total, self;
     double value; /* a counter's */

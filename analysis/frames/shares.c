@@ -47,22 +47,22 @@ static bool count_call(struct tk_splitter *splitter, const struct tk_piece *piec
     return true;
 }
 
-bool tk_split_across(struct tk_splitter *splitter, const struct tk_piece *piece) {
-    size_t first = frame_after(splitter, piece->begin);
+bool tk_split_across(struct tk_splitter *splitter, struct tk_piece piece) {
+    size_t first = frame_after(splitter, piece.begin);
     if (first < splitter->frames->count) {
         splitter->frame = (uint32_t)first;
         splitter->frame_begin = splitter->frames->items[first].begin_ns;
         splitter->frame_end = splitter->frames->items[first].end_ns;
     }
-    size_t last = piece->end > piece->begin ? frame_after(splitter, piece->end - 1) : first;
-    give_overlap(splitter, first, piece);
+    size_t last = piece.end > piece.begin ? frame_after(splitter, piece.end - 1) : first;
+    give_overlap(splitter, first, &piece);
     if (last > first)
-        give_overlap(splitter, last, piece);
+        give_overlap(splitter, last, &piece);
     if (last > first + 1) {
-        cover(splitter, first + 1, last, piece->key, piece->total, piece->self);
-        cover(splitter, first + 1, last, piece->parent, 0, -1);
+        cover(splitter, first + 1, last, piece.key, piece.total, piece.self);
+        cover(splitter, first + 1, last, piece.parent, 0, -1);
     }
-    return count_call(splitter, piece);
+    return count_call(splitter, &piece);
 }
 
 bool tk_sort_shares(struct tk_splitter *splitter) {

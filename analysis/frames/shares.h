@@ -43,7 +43,7 @@ struct tk_splitter {
 };
 
 struct tk_share *tk_new_share(struct tk_splitter *splitter, uint32_t frame, uint32_t key);
-bool tk_split_across(struct tk_splitter *splitter, const struct tk_piece *piece);
+bool tk_split_across(struct tk_splitter *splitter, struct tk_piece piece);
 
 static inline struct tk_share *tk_share_of(struct tk_splitter *splitter, uint32_t frame,
                                            uint32_t key) {
@@ -55,8 +55,10 @@ static inline struct tk_share *tk_share_of(struct tk_splitter *splitter, uint32_
     return tk_new_share(splitter, frame, key);
 }
 
-static inline void tk_give_frame(struct tk_splitter *splitter, uint32_t frame,
-                                 const struct tk_piece *piece, uint64_t ns, bool call) {
+__attribute__((always_inline)) static inline void tk_give_frame(struct tk_splitter *splitter,
+                                                                uint32_t frame,
+                                                                const struct tk_piece *piece,
+                                                                uint64_t ns, bool call) {
     if (piece->key) {
         struct tk_share *share = tk_share_of(splitter, frame, piece->key);
         share->total += ns * (uint64_t)piece->total;
@@ -68,9 +70,10 @@ static inline void tk_give_frame(struct tk_splitter *splitter, uint32_t frame,
 }
 
 /* Returns whether its call fell in a frame. Pieces in time order are the quickest. */
-static inline bool tk_split(struct tk_splitter *splitter, const struct tk_piece *piece) {
+__attribute__((always_inline)) static inline bool tk_split(struct tk_splitter *splitter,
+                                                           const struct tk_piece *piece) {
     if (piece->begin <= splitter->frame_begin || piece->end >= splitter->frame_end)
-        return tk_split_across(splitter, piece);
+        return tk_split_across(splitter, *piece);
     bool call = piece->call != TK_NO_CALL;
     tk_give_frame(splitter, splitter->frame, piece, piece->end - piece->begin, call);
     return call;

@@ -2,9 +2,14 @@
 
 #include "analysis/frames/coverage.h"
 
+/* Over the frames in which a subject appears. With many subjects each histogram is a cache miss, so
+ * the last two are left alone while they would say nothing new. */
 struct tally {
-    struct tk_histogram total, self, calls; /* over the frames in which it appears */
+    struct tk_histogram total;
     size_t max_frame;
+    uint64_t usual_calls;            /* of its first frame */
+    struct tk_histogram self;        /* empty while it is the same as `total` */
+    struct tk_histogram other_calls; /* of the frames that had another number */
 };
 
 struct gathering {
@@ -12,37 +17,67 @@ struct gathering {
     TK_ARRAY(struct tally) tallies; /* by key */
 };
 
+static bool add_sum(struct tally *tally, const struct tk_frame_sum *sum, size_t frame) {
+    double total = sum->is_counter ? sum->value : (double)TK_MAX(sum->total, 0);
+    if (!tally->total.count)
+        tally->usual_calls = sum->calls;
+    if (!tally->total.count || total > tally->total.max)
+        tally->max_frame = frame;
+    if (sum->self != sum->total && !tally->self.count &&
+        !tk_histogram_merge(&tally->self, &tally->total))
+        return false;
+    if ((sum->self != sum->total || tally->self.count) &&
+        !tk_histogram_add(&tally->self, (double)TK_MAX(sum->self, 0)))
+        return false;
+    return tk_histogram_add(&tally->total, total) &&
+           (sum->calls == tally->usual_calls ||
+            tk_histogram_add(&tally->other_calls, (double)sum->calls));
+}
+
 static bool tally_frame(void *context, size_t frame, const struct tk_frame_sum *sums,
                         size_t count) {
+    enum { AHEAD = 8 };
     struct gathering *gathering = context;
     if (!tk_extend(&gathering->tallies, gathering->subjects.all.count))
         return false;
-    for (const struct tk_frame_sum *sum = sums; sum < sums + count; sum++) {
-        struct tally *tally = &gathering->tallies.items[sum->key];
-        bool is_counter =
-            gathering->subjects.all.items[sum->key].subject == TRACEKIT_SUBJECT_COUNTER;
-        double total = is_counter ? sum->value : (double)TK_MAX(sum->total, 0);
-        if (!tally->total.count || total > tally->total.max)
-            tally->max_frame = frame;
-        if (!tk_histogram_add(&tally->total, total) ||
-            !tk_histogram_add(&tally->calls, (double)sum->calls) ||
-            (!is_counter && !tk_histogram_add(&tally->self, (double)TK_MAX(sum->self, 0))))
+    struct tally *tallies = gathering->tallies.items;
+    for (size_t i = 0; i < count; i++) {
+        if (i + 2 * AHEAD < count) {
+            const struct tally *later = &tallies[sums[i + 2 * AHEAD].key],
+                               *soon = &tallies[sums[i + AHEAD].key];
+            __builtin_prefetch(&later->total);
+            __builtin_prefetch(&later->self);
+            if (soon->total.loose.items)
+                __builtin_prefetch(soon->total.loose.items + soon->total.loose.count);
+        }
+        if (!add_sum(&tallies[sums[i].key], &sums[i], frame))
             return false;
     }
     return true;
 }
 
-/* Counts a zero for each frame that the histogram has no value for. */
-static bool summarise(struct tk_histogram *values, uint64_t frames, tracekit_distribution *summary,
-                      double *p10) {
-    if (frames > values->count && !tk_histogram_add_many(values, 0, frames - values->count))
-        return false;
-    *summary = tk_histogram_summary(values);
-    if (p10)
-        *p10 = tk_histogram_quantile(values, 0.1);
-    /* The zeros may have widened it a great deal. */
-    tk_histogram_free(values);
-    return true;
+/* As if it also had a zero for each other frame. Zeros would make it very wide, so they are only
+ * allowed for in the ranks. */
+static tracekit_distribution summarise(struct tk_histogram *values, uint64_t frames, double *p10) {
+    static const uint64_t percents[] = {10, 50, 90, 95, 99};
+    uint64_t zeros = frames - values->count;
+    double quantiles[TK_LENGTH(percents)];
+    size_t first = 0;
+    for (size_t i = 0; i < TK_LENGTH(percents); i++) {
+        uint64_t rank = (frames * percents[i] + 99) / 100;
+        first += rank <= zeros;
+        quantiles[i] = rank <= zeros ? 0 : ((double)(rank - zeros) - 0.5) / (double)values->count;
+    }
+    tk_histogram_quantiles(values, quantiles + first, TK_LENGTH(percents) - first);
+    *p10 = quantiles[0];
+    return (tracekit_distribution){.count = frames,
+                                   .min = zeros ? 0 : values->min,
+                                   .mean = values->sum / (double)frames,
+                                   .max = values->max,
+                                   .p50 = quantiles[1],
+                                   .p90 = quantiles[2],
+                                   .p95 = quantiles[3],
+                                   .p99 = quantiles[4]};
 }
 
 static bool fill_row(const struct tk_frames *frames, struct tk_subject *subject,
@@ -53,11 +88,26 @@ static bool fill_row(const struct tk_frames *frames, struct tk_subject *subject,
                                 .frames = tally->total.count,
                                 .max_frame = frames->items[tally->max_frame].number,
                                 .per_call = tk_histogram_summary(&subject->per_call)};
-    uint64_t timed_frames = subject->subject == TRACEKIT_SUBJECT_COUNTER ? 0 : frames->count;
-    return summarise(&tally->total, timed_frames, &row->per_frame,
-                     timed_frames ? &row->p10_ns : NULL) &&
-           summarise(&tally->self, timed_frames, &row->self_per_frame, &row->self_p10_ns) &&
-           summarise(&tally->calls, frames->count, &row->calls_per_frame, NULL);
+    if (subject->subject == TRACEKIT_SUBJECT_COUNTER) {
+        row->per_frame = tk_histogram_summary(&tally->total);
+    } else {
+        row->self_per_frame = row->per_frame =
+            summarise(&tally->total, frames->count, &row->p10_ns);
+        row->self_p10_ns = row->p10_ns;
+        if (tally->self.count)
+            row->self_per_frame = summarise(&tally->self, frames->count, &row->self_p10_ns);
+    }
+    if (!tk_histogram_add_many(&tally->other_calls, (double)tally->usual_calls,
+                               row->frames - tally->other_calls.count))
+        return false;
+    row->calls_per_frame = summarise(&tally->other_calls, frames->count, &(double){0});
+    return true;
+}
+
+static void free_tally(struct tally *tally) {
+    tk_histogram_free(&tally->total);
+    tk_histogram_free(&tally->self);
+    tk_histogram_free(&tally->other_calls);
 }
 
 static int in_listed_order(const void *left, const void *right) {
@@ -78,6 +128,7 @@ static bool list_rows(const struct tk_frames *frames, struct gathering *gatherin
         if (tally->total.count)
             ok = tk_extend(&rows, rows.count + 1) &&
                  fill_row(frames, &gathering->subjects.all.items[key], tally, &tk_last(&rows));
+        free_tally(tally);
     }
     if (ok)
         tk_sort(&rows, in_listed_order);
@@ -87,21 +138,17 @@ static bool list_rows(const struct tk_frames *frames, struct gathering *gatherin
 }
 
 bool tk_fill_frame_rows(const struct tk_selection *selection, const struct tk_frames *frames,
-                        unsigned wanted, bool without_waits,
-                        tracekit_frame_statistics *statistics) {
-    struct gathering gathering = {.subjects.wanted = wanted};
+                        struct tk_row_choice choice, tracekit_frame_statistics *statistics) {
+    struct gathering gathering = {.subjects.wanted = choice.subjects};
     struct tk_frame_sweep sweep = {.frames = frames,
                                    .subjects = &gathering.subjects,
-                                   .per_call = true,
-                                   .without_waits = without_waits,
+                                   .per_call = choice.per_call,
+                                   .without_waits = choice.without_waits,
                                    .visit = tally_frame,
                                    .context = &gathering};
     bool ok = tk_sweep_frames(selection, &sweep) && list_rows(frames, &gathering, statistics);
-    TK_EACH (tally, &gathering.tallies) {
-        tk_histogram_free(&tally->total);
-        tk_histogram_free(&tally->self);
-        tk_histogram_free(&tally->calls);
-    }
+    TK_EACH (tally, &gathering.tallies)
+        free_tally(tally);
     tk_array_free(&gathering.tallies);
     tk_subjects_free(&gathering.subjects);
     return ok;
@@ -113,12 +160,13 @@ tracekit_get_frame_statistics(tracekit_profile *profile, const tracekit_query *q
     struct tk_selection selection;
     if (!tk_select(&selection, profile, query, error))
         return NULL;
-    unsigned wanted =
-        options && options->functions ? ~0u : ~TK_SUBJECT_BIT(TRACEKIT_SUBJECT_FUNCTION);
+    struct tk_row_choice choice = {.subjects = ~0u, .per_call = true};
+    if (!options || !options->functions)
+        choice.subjects &= ~TK_SUBJECT_BIT(TRACEKIT_SUBJECT_FUNCTION);
     struct tk_frames frames;
     tracekit_frame_statistics *statistics = tk_result_new(sizeof *statistics);
     return tk_answer(&selection, statistics,
                      statistics && tk_fair_frames(&selection, &frames, &statistics->frames) &&
                          tk_need_frames(&selection, &frames) &&
-                         tk_fill_frame_rows(&selection, &frames, wanted, false, statistics));
+                         tk_fill_frame_rows(&selection, &frames, choice, statistics));
 }

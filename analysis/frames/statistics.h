@@ -4,8 +4,14 @@
 
 #include "analysis/frames/sweep.h"
 
-/* Fills in the rows of a result. `wanted` and `without_waits` are as for a sweep. */
+/* As for a sweep. */
+struct tk_row_choice {
+    unsigned subjects;
+    bool per_call, without_waits;
+};
+
+/* Fills in the rows of a result. */
 bool tk_fill_frame_rows(const struct tk_selection *selection, const struct tk_frames *frames,
-                        unsigned wanted, bool without_waits, tracekit_frame_statistics *statistics);
+                        struct tk_row_choice choice, tracekit_frame_statistics *statistics);
 
 #endif

@@ -50,6 +50,7 @@ static bool add_counter_value(void *context, const struct tk_record *record, uin
     if (!sum)
         return false;
     sum->calls++;
+    sum->is_counter = true;
     sum->value = value;
     struct tk_subject *counter = &walk->sweep->subjects->all.items[key];
     counter->type = TK_MAX(counter->type, type);

@@ -2,6 +2,8 @@
 #include "analysis/frames/sweep.h"
 #include "analysis/frames/waiting.h"
 
+enum { MANY_KEYS = 2048, AHEAD = 6 };
+
 struct site_keys {
     const char *name;
     uint32_t scope, group;
@@ -58,7 +60,7 @@ static bool key_sites(const struct tk_selection *selection, struct scope_sweep *
     TK_EACH (site, &scopes->sites)
         if (!site->name)
             *site = scopes->sites.items[0];
-    scopes->key_count = scopes->sweep->subjects ? scopes->sweep->subjects->all.count : 0;
+    scopes->key_count = scopes->sweep->subjects ? TK_MAX(scopes->sweep->subjects->all.count, 1) : 0;
     return true;
 }
 
@@ -90,8 +92,10 @@ static void split_by_path(const struct scope_sweep *scopes, struct sweep_worker 
 }
 
 /* Returns whether the span is the outermost of its key. */
-static inline bool split_as(struct sweep_worker *state, struct tk_piece piece, uint32_t key,
-                            uint32_t parent, const uint64_t *call_ns) {
+__attribute__((always_inline)) static inline bool split_as(struct sweep_worker *state,
+                                                           struct tk_piece piece, uint32_t key,
+                                                           uint32_t parent,
+                                                           const uint64_t *call_ns) {
     struct key_state *known = &state->keys.items[key];
     bool outermost = known->track != state->track || piece.begin >= known->open_until;
     if (outermost) {
@@ -117,12 +121,29 @@ static void leave_out_wait(struct sweep_worker *state, const struct tk_span *wai
     }
 }
 
+/* With many names, each of a span's three look-ups would wait for memory. */
+static inline void look_ahead(const struct scope_sweep *scopes, const struct sweep_worker *state,
+                              const struct tk_span *span) {
+    __builtin_prefetch(keys_of(scopes, span + 3 * AHEAD));
+    uint32_t later = keys_of(scopes, span + 2 * AHEAD)->scope;
+    __builtin_prefetch(&state->keys.items[later]);
+    __builtin_prefetch(&state->keys.items[later].per_call.loose.capacity);
+    if (later < state->splitter.newest.count)
+        __builtin_prefetch(&state->splitter.newest.items[later]);
+    const struct tk_histogram *soon =
+        &state->keys.items[keys_of(scopes, span + AHEAD)->scope].per_call;
+    if (soon->loose.items)
+        __builtin_prefetch(soon->loose.items + soon->loose.count);
+}
+
 static void split_by_subject(const struct scope_sweep *scopes, struct sweep_worker *state,
                              const struct tk_track *track) {
     static const struct site_keys none;
     state->track++;
     for (size_t i = 0; i < track->spans.count; i++) {
         const struct tk_span *span = &track->spans.items[i];
+        if (scopes->key_count > MANY_KEYS && i + 3 * AHEAD < track->spans.count)
+            look_ahead(scopes, state, span);
         const struct site_keys *own = state->open_sites[span->depth] = keys_of(scopes, span);
         const struct site_keys *parent = span->depth ? state->open_sites[span->depth - 1] : &none;
         struct tk_piece piece = piece_of(track, span);

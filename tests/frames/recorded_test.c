@@ -79,7 +79,7 @@ START_TEST(the_demo_draws_the_same_image_on_any_number_of_threads_recorded_or_no
 }
 
 START_TEST(the_overlay_shows_the_last_120_frames) {
-    const char *last = run_ok(DEMO " --frames 150 --bodies 500 --overlay | tail -9");
+    const char *last = run_ok(DEMO " --frames 150 --no-streaming --overlay | tail -9");
     assert_contains(last, "Frames 29 to 148:");
     assert_contains(last, "draw band");
     assert_contains(last, "Function ");
