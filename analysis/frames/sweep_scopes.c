@@ -1,7 +1,10 @@
 /* The sweep over threads' scopes: chunks are split on all cores, and added up in order. */
 #include "analysis/frames/sweep.h"
 #include "analysis/frames/waiting.h"
+#include "base/log.h"
 
+/* Each takes some 400 bytes on its way into a hierarchy. */
+enum { MAX_PATHS = 1000000 };
 enum { MANY_KEYS = 2048, AHEAD = 6 };
 
 struct site_keys {
@@ -192,7 +195,12 @@ static bool share_paths(struct tk_paths *shared, struct sweep_worker *state) {
 static bool add_up_chunk(struct tk_worker *worker) {
     const struct scope_sweep *scopes = worker->context;
     struct sweep_worker *state = worker->state;
-    return (!scopes->sweep->paths || share_paths(scopes->sweep->paths, state)) &&
+    struct tk_paths *paths = scopes->sweep->paths;
+    if (paths && paths->nodes.count > MAX_PATHS)
+        return tk_fail(worker->selection->error,
+                       "the hierarchy has over %d paths; choose fewer frames or threads",
+                       MAX_PATHS);
+    return (!paths || share_paths(paths, state)) &&
            tk_ledger_add(scopes->ledger, state->splitter.shares.items,
                          state->splitter.shares.count);
 }
