@@ -1,0 +1,1 @@
+tracekit_bench(time_command time_command.c)
