@@ -20,10 +20,11 @@ tracekit_add_folders(viewer)
 
 # The command writes its own man page and completion scripts, so it must be able to run here.
 function(tracekit_manual format file destination)
-  add_custom_command(OUTPUT ${file} DEPENDS tracekit_command
-    COMMAND tracekit_command manual --format ${format} > ${file} VERBATIM)
-  add_custom_target(tracekit_${format} ALL DEPENDS ${file})
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${file} DESTINATION ${destination})
+  set(path ${CMAKE_CURRENT_BINARY_DIR}/${file})
+  add_custom_command(OUTPUT ${path} DEPENDS tracekit_command
+    COMMAND tracekit_command manual --format ${format} > ${path} VERBATIM)
+  add_custom_target(tracekit_${format} ALL DEPENDS ${path})
+  install(FILES ${path} DESTINATION ${destination})
 endfunction()
 
 if(TRACEKIT_INSTALL AND (NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR))
