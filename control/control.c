@@ -38,9 +38,7 @@ struct tk_copy tk_own_copy = {
 static const struct tk_copy *recorder;
 static struct tk_gate_link gate_link;
 
-/* Before the host's constructors, even where it links statically, so that their scopes are
- * recorded. */
-__attribute__((constructor(101))) void tracekit_start_from_environment(void) {
+void tracekit_start_from_environment(void) {
     static bool loaded;
     if (loaded)
         return;
@@ -56,6 +54,12 @@ __attribute__((constructor(101))) void tracekit_start_from_environment(void) {
         tk_core->link_gate(&gate_link, true);
     }
     errno = error;
+}
+
+/* Before the host's constructors, even where it links statically, so that their scopes are
+ * recorded. */
+__attribute__((constructor(101))) static void load(void) {
+    tracekit_start_from_environment();
 }
 
 __attribute__((destructor(101))) static void unload(void) {

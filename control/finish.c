@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "control/environment.h"
 #include "runtime/clock.h"
+#include "runtime/pool.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -50,6 +51,11 @@ void tk_describe_run(const tracekit_options *options, const char *how) {
         tk_set_property("kernel", system.release);
         tk_set_property("architecture", system.machine);
     }
+    if (!tk_pool_is_shared())
+        tk_set_property(
+            "limit.shared_memory",
+            "There was no shared memory, so a crash loses the last 100 ms: make room in " TK_SEGMENT_FOLDER
+            ", or raise ulimit -f.");
     set_number("cpus", (uint64_t)sysconf(_SC_NPROCESSORS_ONLN));
     set_number("ring_bytes", options->ring_bytes);
     set_number("hitch_ns", options->hitch_ns);

@@ -49,7 +49,7 @@ bool tk_lane_try_record(struct tk_lane *lane, const struct tk_record *fitted) {
 }
 
 /* Tells the packer of the dropped scopes that are still open, so that their ends match nothing
- * else. */
+ * else. Those ends count as lost too. */
 static void settle_drops(struct tk_lane *lane) {
     while (lane->dropped_depth && put_edge(lane, TRACEKIT_OP_HIDDEN_BEGIN_))
         lane->dropped_depth--, lane->dropped++;

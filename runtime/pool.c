@@ -59,7 +59,8 @@ static bool reserve_two(uint64_t first, uint64_t first_size, uint64_t second,
 }
 
 static void give_up_sharing(void) {
-    if (__atomic_exchange_n(&pool.shared, false, __ATOMIC_RELAXED))
+    /* A file-size limit gets its one message when the profile reaches it. */
+    if (__atomic_exchange_n(&pool.shared, false, __ATOMIC_RELAXED) && errno != EFBIG)
         tk_log("cannot use shared memory in " TK_SEGMENT_FOLDER
                ": %s. Recording goes on, but a crash would lose its last 100 ms.",
                strerror(errno));

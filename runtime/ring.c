@@ -33,8 +33,8 @@ struct tk_ring {
     struct tk_keeper keeper;
     struct tk_dictionary dictionary; /* all that the file's definitions hold */
     struct tk_map loaded,
-        unloaded;      /* from a module to a time just before, and just after, its life */
-    bool must_rewrite; /* the hole has passed definitions */
+        unloaded;       /* from a module to a time just before, and just after, its life */
+    uint64_t travelled; /* by the hole, since the definitions were last written afresh */
 };
 
 struct tk_ring *tk_ring_new(struct tk_descriptor *file, uint64_t recording, uint64_t bytes,
@@ -88,6 +88,7 @@ static bool enqueue(struct tk_ring *ring, struct region region) {
 
 static bool move_hole(struct tk_ring *ring, uint64_t offset) {
     bool left = mark_free(ring, ring->hole.offset, ring->hole.size) && enqueue(ring, ring->hole);
+    ring->travelled += offset > ring->hole.offset ? offset - ring->hole.offset : 0;
     ring->hole.offset = offset;
     ring->hole.size = 0;
     return left;
@@ -118,7 +119,6 @@ static bool advance(struct tk_ring *ring) {
     if (next.offset != ring->hole.offset + ring->hole.size && !move_hole(ring, next.offset))
         return false;
     if (next.kind == TK_CHUNK_DEFINITIONS || is_wanted(ring, &next)) {
-        ring->must_rewrite |= next.kind == TK_CHUNK_DEFINITIONS;
         return move_hole(ring, next.offset + next.size) && enqueue(ring, next);
     }
     ring->evicted_until = TK_MAX(ring->evicted_until, next.end);
@@ -158,6 +158,7 @@ static bool write_chunk(struct tk_ring *ring, const uint8_t *chunk,
         !write_at(ring, padding, size - stored, region.offset + stored))
         return false;
     ring->size = TK_MAX(ring->size, region.offset + size);
+    ring->travelled += size;
     ring->hole.offset += size;
     ring->hole.size -= size;
     return mark_free(ring, ring->hole.offset, ring->hole.size) &&
@@ -217,7 +218,8 @@ static bool prune(struct tk_ring *ring) {
     return !pruning.failed && tk_keeper_write_history(&ring->keeper, &ring->dictionary);
 }
 
-/* Once a lap, the scattered definitions are replaced by one fresh set. */
+/* Three times a lap, the scattered definitions are replaced by one fresh set. So none stands in the
+ * way of the hole, and every frame is in the history before its chunk goes. */
 static bool rewrite_definitions(struct tk_ring *ring, uint64_t sequence) {
     struct tk_buffer chunks = {0};
     EACH_REGION(region, ring)
@@ -234,7 +236,7 @@ static bool rewrite_definitions(struct tk_ring *ring, uint64_t sequence) {
             written = mark_free(ring, region->offset, region->size);
         }
     }
-    ring->must_rewrite = false;
+    ring->travelled = 0;
     return written;
 }
 
@@ -268,7 +270,7 @@ bool tk_ring_write(struct tk_ring *ring, const struct tk_packer *packer) {
     return tk_keeper_add(&ring->keeper, packer->marks.items, packer->marks.count) &&
            learn_definitions(ring, packer, &data) && write_chunks(ring, &packer->definitions) &&
            write_chunks(ring, &packer->data) &&
-           (!ring->must_rewrite || rewrite_definitions(ring, data.sequence));
+           (ring->travelled < ring->limit / 3 || rewrite_definitions(ring, data.sequence));
 }
 
 void tk_ring_free(struct tk_ring *ring) {
