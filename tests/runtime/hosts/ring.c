@@ -19,10 +19,11 @@ static void game(void) {
         TRACEKIT_FRAME();
         if (frame == 1000)
             early_kib = status_of("VmRSS:");
-        if (frame == 2000)
+        if (frame == 2000) {
+            printf("%ld", status_of("VmRSS:") - early_kib);
             EXPECT(tracekit_save("saved", NULL));
+        }
     }
-    printf("%ld", status_of("VmRSS:") - early_kib);
 }
 
 int main(int argc, char **argv) {
