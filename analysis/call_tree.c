@@ -89,7 +89,7 @@ static tracekit_tree *grow(const struct tk_selection *selection,
     struct tk_sampling sampling;
     if (!tk_sampling_of(selection, options->weight, &sampling))
         return NULL;
-    if (tk_function_list_serves(selection, options))
+    if (tk_function_list_serves(options))
         return tk_function_list(&sampling, &options->shape);
     const char *unit = options->source == TRACEKIT_TREE_EVENTS ? "events" : sampling.unit;
     struct tk_paths paths = {0};

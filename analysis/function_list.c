@@ -6,31 +6,38 @@
 #include "analysis/tree.h"
 
 struct entry {
-    uint64_t label;
+    uint32_t label;
+    uint32_t open; /* how often it is on the stack that is being walked */
     tracekit_cost self, total;
-    uint64_t stack; /* the last that was added to `total` */
+};
+
+/* One of the chunk's stack table. */
+struct node {
+    tracekit_cost self, total;
+    uint32_t first_child, next_sibling;
+    struct tk_function_chain chain;
 };
 
 struct list {
     TK_ARRAY(struct entry) entries;
     TK_ARRAY(uint32_t) by_label; /* one more than the index, or 0 */
-    uint64_t stacks;
 };
 
 struct job {
     const struct tk_sampling *sampling;
     const tracekit_tree_shape *shape;
+    bool use_digests;
     struct list list;
 };
 
 struct state {
     struct list list, chunk_list;
     struct tk_functions functions;
-    TK_ARRAY(tracekit_cost) by_node; /* the chunk's samples: twice the node, plus 1 if cut */
+    TK_ARRAY(struct node) nodes;
 };
 
-static struct entry *entry_for(struct list *list, uint64_t label) {
-    if (!tk_extend(&list->by_label, label + 1))
+static struct entry *entry_for(struct list *list, uint32_t label) {
+    if (!tk_extend(&list->by_label, label + (size_t)1))
         return NULL;
     uint32_t *known = &list->by_label.items[label];
     if (!*known && tk_push(&list->entries, (struct entry){.label = label}))
@@ -43,56 +50,85 @@ static void free_list(struct list *list) {
     tk_array_free(&list->by_label);
 }
 
-static bool charge_chain(struct list *list, const struct tk_functions *functions,
-                         struct tk_function_chain chain, tracekit_cost cost, bool innermost) {
+/* A label's total takes only its outermost call. */
+static bool enter(struct list *list, const struct tk_functions *functions,
+                  struct tk_function_chain chain, const struct node *node) {
+    struct entry *entry = NULL;
     for (uint32_t i = 0; i < chain.count; i++) {
-        struct entry *entry = entry_for(list, functions->ids.items[chain.first + i]);
-        if (!entry)
+        if (!(entry = entry_for(list, functions->ids.items[chain.first + i])))
             return false;
-        if (entry->stack != list->stacks)
-            tk_add_cost(&entry->total, cost);
-        entry->stack = list->stacks;
-        if (innermost && i + 1 == chain.count)
-            tk_add_cost(&entry->self, cost);
+        if (!entry->open++)
+            tk_add_cost(&entry->total, node->total);
     }
-    return chain.count;
+    if (entry)
+        tk_add_cost(&entry->self, node->self);
+    return entry;
 }
 
-static bool charge_stack(struct tk_worker *worker, struct list *list, uint32_t leaf, bool cut,
-                         tracekit_cost cost) {
+static void leave(struct list *list, const struct tk_functions *functions,
+                  struct tk_function_chain chain) {
+    for (uint32_t i = 0; i < chain.count; i++)
+        list->entries.items[list->by_label.items[functions->ids.items[chain.first + i]] - 1].open--;
+}
+
+/* One pass over the stack table, depth first. */
+static bool charge_nodes(struct tk_worker *worker, struct list *list, struct node *nodes) {
     struct tk_functions *functions = &((struct state *)worker->state)->functions;
-    const struct tk_stack_node *nodes = tk_worker_stacks(worker)->nodes.items;
-    list->stacks++;
-    for (uint32_t node = leaf; node; node = nodes[node].parent)
-        if (!charge_chain(list, functions, tk_functions_at(functions, worker, nodes[node].frame),
-                          cost, node == leaf))
+    const struct tk_stacks *stacks = tk_worker_stacks(worker);
+    const struct tk_stack_node *table = stacks->nodes.items;
+    for (uint32_t id = (uint32_t)stacks->nodes.count; --id;) {
+        struct node *parent = &nodes[table[id].parent];
+        tk_add_cost(&nodes[id].total, nodes[id].self);
+        if (tk_costs_nothing(nodes[id].total))
+            continue;
+        tk_add_cost(&parent->total, nodes[id].total);
+        nodes[id].next_sibling = parent->first_child;
+        parent->first_child = id;
+    }
+    for (uint32_t id = nodes[0].first_child, next; id; id = next) {
+        nodes[id].chain = tk_functions_at(functions, worker, table[id].frame);
+        if (!enter(list, functions, nodes[id].chain, &nodes[id]))
             return false;
-    return (leaf && !cut) ||
-           charge_chain(list, functions,
-                        tk_functions_named(functions, worker, leaf ? TK_CUT_STACK : TK_NO_STACK),
-                        cost, !leaf);
+        for (next = nodes[id].first_child; id && !next; id = table[id].parent) {
+            leave(list, functions, nodes[id].chain);
+            next = nodes[id].next_sibling;
+        }
+    }
+    return true;
+}
+
+static bool charge_stand_in(struct tk_worker *worker, struct list *list, const char *text,
+                            struct node node) {
+    struct tk_functions *functions = &((struct state *)worker->state)->functions;
+    if (tk_costs_nothing(node.total))
+        return true;
+    struct tk_function_chain chain = tk_functions_named(functions, worker, text);
+    if (!enter(list, functions, chain, &node))
+        return false;
+    leave(list, functions, chain);
+    return true;
 }
 
 static bool charge_samples(struct tk_worker *worker, const struct tk_sampling *sampling,
                            struct list *list) {
     struct state *state = worker->state;
     size_t node_count = tk_worker_stacks(worker)->nodes.count;
-    state->by_node.count = 0;
-    if (!tk_extend(&state->by_node, 2 * node_count))
+    state->nodes.count = 0;
+    if (!tk_extend(&state->nodes, node_count))
         return false;
-    tracekit_cost *by_node = state->by_node.items;
+    struct node *nodes = state->nodes.items, cut = {0};
     struct tk_records records;
     tk_open_records(&records, worker, TK_TOPIC_SAMPLES);
     for (struct tk_record record; tk_next_record(&records, &record);) {
-        size_t node = record.stack < node_count ? record.stack : 0;
-        tk_add_cost(&by_node[2 * node + (record.stack_flags & TK_STACK_CUT)],
-                    tk_sample_cost(sampling, &record));
+        size_t id = record.stack < node_count ? record.stack : 0;
+        tracekit_cost cost = tk_sample_cost(sampling, &record);
+        tk_add_cost(&nodes[id].self, cost);
+        if (id && record.stack_flags & TK_STACK_CUT)
+            tk_add_cost(&cut.total, cost);
     }
-    for (size_t i = 0; i < 2 * node_count; i++)
-        if (!tk_costs_nothing(by_node[i]) &&
-            !charge_stack(worker, list, (uint32_t)(i / 2), i % 2, by_node[i]))
-            return false;
-    return true;
+    return charge_nodes(worker, list, nodes) && charge_stand_in(worker, list, TK_CUT_STACK, cut) &&
+           charge_stand_in(worker, list, TK_NO_STACK,
+                           (struct node){.self = nodes[0].self, .total = nodes[0].self});
 }
 
 static bool digest_chunk(struct tk_worker *worker, uint64_t variant, struct tk_buffer *out) {
@@ -126,7 +162,7 @@ static bool add_chunk(struct tk_worker *worker) {
     state->functions.no_lookup = job->shape->no_lookup;
     struct tk_selection inner = *job->sampling->range;
     inner.begin = inner.begin ? tk_later_by(inner.begin, job->sampling->reach_ns) : 0;
-    if (inner.threads || !tk_covers_chunk(&inner, worker->chunk))
+    if (!job->use_digests || !tk_covers_chunk(&inner, worker->chunk))
         return charge_samples(worker, job->sampling, &state->list);
     const struct tk_buffer *digest =
         tk_digest(worker, digest_chunk, job->sampling->weight << 1 | job->shape->fold_inlines);
@@ -141,7 +177,7 @@ static bool merge_list(struct tk_worker *worker) {
     free_list(&state->list);
     free_list(&state->chunk_list);
     tk_functions_free(&state->functions);
-    tk_array_free(&state->by_node);
+    tk_array_free(&state->nodes);
     return ok;
 }
 
@@ -158,7 +194,7 @@ static bool list_nodes(const struct job *job, tracekit_tree *tree) {
         if (tk_is_pruned(shape, entry->total, tree->total))
             continue;
         labels[tree->count] =
-            tk_function_label(job->sampling->range, shape->fold_inlines, (uint32_t)entry->label);
+            tk_function_label(job->sampling->range, shape->fold_inlines, entry->label);
         nodes[tree->count] = (tracekit_node){&labels[tree->count], entry->self, entry->total,
                                              TRACEKIT_NO_NODE,     0,           0};
         tree->count++;
@@ -169,17 +205,18 @@ static bool list_nodes(const struct job *job, tracekit_tree *tree) {
     return true;
 }
 
-bool tk_function_list_serves(const struct tk_selection *selection,
-                             const tracekit_tree_options *options) {
+bool tk_function_list_serves(const tracekit_tree_options *options) {
     const tracekit_tree_shape *shape = &options->shape;
     return options->source == TRACEKIT_TREE_SAMPLES && !options->by_thread && shape->bottom_up &&
-           shape->max_depth == 1 && shape->grouping == TRACEKIT_BY_FUNCTION && !shape->focus &&
-           tk_digests_pay(selection, digest_chunk);
+           shape->max_depth == 1 && shape->grouping == TRACEKIT_BY_FUNCTION && !shape->focus;
 }
 
 tracekit_tree *tk_function_list(const struct tk_sampling *sampling,
                                 const tracekit_tree_shape *shape) {
-    struct job job = {.sampling = sampling, .shape = shape};
+    struct job job = {.sampling = sampling,
+                      .shape = shape,
+                      .use_digests = !sampling->range->threads &&
+                                     tk_digests_pay(sampling->range, digest_chunk)};
     struct tk_selection wider = tk_sampled_selection(sampling);
     const struct tk_scan scan = {.sections = TK_SECTION_BIT(TK_TOPIC_SAMPLES),
                                  .state_size = sizeof(struct state),

@@ -5,9 +5,8 @@
 
 #include "analysis/samples.h"
 
-/* Whether the options ask for no more than that, and are likely to be asked again. */
-bool tk_function_list_serves(const struct tk_selection *selection,
-                             const tracekit_tree_options *options);
+/* Whether the options ask for no more than that. */
+bool tk_function_list_serves(const tracekit_tree_options *options);
 /* A result, or NULL on failure. */
 tracekit_tree *tk_function_list(const struct tk_sampling *sampling,
                                 const tracekit_tree_shape *shape);

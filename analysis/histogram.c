@@ -44,7 +44,7 @@ bool tk_histogram_add_outside(struct tk_histogram *histogram, int32_t bucket, ui
             histogram->counts[bucket - first] += times;
             return true;
         }
-        if (!tk_reserve(&histogram->loose, count + times))
+        if (!tk_reserve(&histogram->loose, TK_MAX(count + times, FEW)))
             return false;
     }
     while (times--)

@@ -31,23 +31,30 @@ static inline int32_t tk_bucket_of(double value) {
 
 bool tk_histogram_add_outside(struct tk_histogram *histogram, int32_t bucket, uint64_t times);
 
+/* For a hot loop that works out tk_bucket_of() ahead. */
+static inline bool tk_histogram_add_at(struct tk_histogram *histogram, double value, int32_t bucket,
+                                       uint64_t times) {
+    if (__builtin_expect(!histogram->count || value < histogram->min, 0))
+        histogram->min = value;
+    if (__builtin_expect(!histogram->count || value > histogram->max, 0))
+        histogram->max = value;
+    histogram->count += times;
+    histogram->sum += value * (double)times;
+    if ((uint32_t)(bucket - histogram->first) < histogram->width)
+        histogram->counts[bucket - histogram->first] += times;
+    else if (times == 1 && histogram->loose.count < histogram->loose.capacity)
+        histogram->loose.items[histogram->loose.count++] = (int16_t)bucket;
+    else
+        return tk_histogram_add_outside(histogram, bucket, times);
+    return true;
+}
+
 /* Adds a value some number of times, above 0; one that is not a number is left out. False when
  * memory is short. */
 static inline bool tk_histogram_add_many(struct tk_histogram *histogram, double value,
                                          uint64_t times) {
-    if (__builtin_expect(__builtin_isnan(value), 0))
-        return true;
-    if (__builtin_expect(!histogram->count, 0))
-        histogram->min = histogram->max = value;
-    histogram->min = TK_MIN(histogram->min, value);
-    histogram->max = TK_MAX(histogram->max, value);
-    histogram->count += times;
-    histogram->sum += value * (double)times;
-    int32_t bucket = tk_bucket_of(value);
-    if ((uint32_t)(bucket - histogram->first) >= histogram->width)
-        return tk_histogram_add_outside(histogram, bucket, times);
-    histogram->counts[bucket - histogram->first] += times;
-    return true;
+    return __builtin_isnan(value) ||
+           tk_histogram_add_at(histogram, value, tk_bucket_of(value), times);
 }
 
 static inline bool tk_histogram_add(struct tk_histogram *histogram, double value) {

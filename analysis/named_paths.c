@@ -8,16 +8,22 @@ struct place {
     const struct tk_site *scope; /* the innermost, until its function has been met */
 };
 
+/* As with paths, a first child is not in the map. */
 static uint32_t child_of(struct tk_named_paths *named, uint32_t parent, uint32_t label) {
+    uint32_t first = named->nodes.items[parent].first_child;
+    if (first && named->nodes.items[first].label == label)
+        return first;
     uint64_t key = (uint64_t)parent << 32 | label;
-    uint64_t id = tk_map_get(&named->children, key);
+    uint64_t id = first ? tk_map_get(&named->children, key) : 0;
     if (id)
         return (uint32_t)id;
     id = named->nodes.count;
-    bool added = id < UINT32_MAX &&
-                 tk_push(&named->nodes, (struct tk_named_node){.label = label, .parent = parent}) &&
-                 tk_map_put(&named->children, key, id);
-    return added ? (uint32_t)id : 0;
+    if (id == UINT32_MAX ||
+        !tk_push(&named->nodes, (struct tk_named_node){.label = label, .parent = parent}) ||
+        (first && !tk_map_put(&named->children, key, id)))
+        return 0;
+    named->nodes.items[parent].first_child = first ? first : (uint32_t)id;
+    return (uint32_t)id;
 }
 
 bool tk_label_is(const tracekit_label *label, const char *name) {
@@ -107,6 +113,9 @@ static bool start_at_focus(struct tk_named_paths *named, size_t path_count, cons
 
 static void sum_and_link(struct tk_named_paths *named) {
     struct tk_named_node *nodes = named->nodes.items;
+    tk_map_free(&named->children);
+    TK_EACH (node, &named->nodes)
+        node->first_child = 0;
     for (size_t i = named->nodes.count; i-- > 0;) {
         struct tk_named_node *parent = &nodes[nodes[i].parent];
         tk_add_cost(&nodes[i].total, nodes[i].self);

@@ -2,6 +2,8 @@
 
 #include "analysis/worker.h"
 
+enum { MAX_PATHS = 1 << 30 };
+
 struct nest_level {
     uint64_t begin;
     uint32_t site, parent; /* with `begin`, these tell one of a thread's spans from the others */
@@ -22,21 +24,33 @@ static uint32_t fail(struct tk_paths *paths) {
     return 0;
 }
 
+static uint32_t add_path(struct tk_paths *paths, uint32_t parent, enum tk_step_kind kind,
+                         uint64_t value) {
+    size_t id = paths->nodes.count;
+    if (id == MAX_PATHS ||
+        !tk_push(&paths->nodes, (struct tk_path){.value = value, .parent = parent, .kind = kind}))
+        return fail(paths);
+    return (uint32_t)id;
+}
+
 uint32_t tk_path_step(struct tk_paths *paths, uint32_t parent, enum tk_step_kind kind,
                       uint64_t value) {
+    if (!tk_extend(&paths->nodes, 1))
+        return fail(paths);
+    uint32_t id = paths->nodes.items[parent].first_child;
+    if (!id) {
+        id = add_path(paths, parent, kind, value);
+        return paths->nodes.items[parent].first_child = id;
+    }
     /* Two steps with one hash take consecutive keys. */
     uint64_t key = value * 0xd6e8feb86659fd93u + ((uint64_t)parent << 2 | kind) * 0x10001u;
-    for (uint64_t id; (id = tk_map_get(&paths->children, key)); key++) {
+    for (; id; id = (uint32_t)tk_map_get(&paths->children, ++key)) {
         const struct tk_path *path = &paths->nodes.items[id];
         if (path->value == value && path->parent == parent && path->kind == kind)
-            return (uint32_t)id;
+            return id;
     }
-    size_t id = TK_MAX(paths->nodes.count, 1);
-    if (id >= UINT32_MAX || !tk_extend(&paths->nodes, id + 1) ||
-        !tk_map_put(&paths->children, key, id))
-        return fail(paths);
-    paths->nodes.items[id] = (struct tk_path){.value = value, .parent = parent, .kind = kind};
-    return (uint32_t)id;
+    id = add_path(paths, parent, kind, value);
+    return id && tk_map_put(&paths->children, key, id) ? id : fail(paths);
 }
 
 void tk_path_charge(struct tk_paths *paths, uint32_t path, uint64_t weight, uint64_t count) {

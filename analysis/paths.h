@@ -20,14 +20,14 @@ enum tk_step_kind {
 struct tk_path {
     uint64_t value;
     uint32_t parent; /* below this one's id; 0 for the empty path */
-    uint32_t kind;
+    uint32_t kind : 2, first_child : 30;
     tracekit_cost cost; /* its own: the caller adds to it */
 };
 
 /* A zeroed one is empty. Failure is sticky, and gives the empty path. One thread at a time. */
 struct tk_paths {
     TK_ARRAY(struct tk_path) nodes; /* by id; node 0, once there is any, is the empty path */
-    struct tk_map children;
+    struct tk_map children;         /* all but each path's first, since most have only one */
     struct tk_path_memo *memo;
     bool failed;
 };

@@ -6,6 +6,26 @@
 #include "base/log.h"
 #include "base/text.h"
 
+/* A nested hold skips the turnstile: the refresh that stands there is waiting for the outer one. */
+static _Thread_local unsigned holds;
+
+void tk_profile_hold(tracekit_profile *profile) {
+    if (!holds++) {
+        pthread_mutex_lock(&profile->turnstile);
+        pthread_mutex_unlock(&profile->turnstile);
+    }
+    pthread_rwlock_rdlock(&profile->lock);
+}
+
+void tk_profile_let_go(tracekit_profile *profile) {
+    pthread_rwlock_unlock(&profile->lock);
+    holds--;
+}
+
+void tk_profile_share_hold(void) {
+    holds++;
+}
+
 static void measure_new_chunks(tracekit_profile *profile) {
     const struct tk_store *store = profile->store;
     for (size_t i = store->chunks.count; i-- > 0;) {
@@ -39,6 +59,7 @@ tracekit_profile *tracekit_profile_open(const char *path, tracekit_error *error)
         return NULL;
     }
     *profile = (tracekit_profile){.lock = PTHREAD_RWLOCK_INITIALIZER,
+                                  .turnstile = PTHREAD_MUTEX_INITIALIZER,
                                   .store = store,
                                   .spare_lock = PTHREAD_MUTEX_INITIALIZER,
                                   .functions_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -51,7 +72,9 @@ tracekit_profile *tracekit_profile_open(const char *path, tracekit_error *error)
 bool tracekit_profile_refresh(tracekit_profile *profile, tracekit_error *error) {
     if (!profile)
         return tk_fail(error, "there is no profile to refresh");
+    pthread_mutex_lock(&profile->turnstile);
     pthread_rwlock_wrlock(&profile->lock);
+    pthread_mutex_unlock(&profile->turnstile);
     tk_cache_drop(profile, false);
     bool ok = tk_store_refresh(profile->store, error);
     profile->refreshes++;
@@ -64,9 +87,9 @@ bool tracekit_profile_refresh(tracekit_profile *profile, tracekit_error *error) 
 bool tracekit_profile_save(tracekit_profile *profile, const char *path, tracekit_error *error) {
     if (!profile || !path)
         return tk_fail(error, "saving needs a profile and a path");
-    pthread_rwlock_rdlock(&profile->lock);
+    tk_profile_hold(profile);
     bool ok = tk_store_save(profile->store, path, error);
-    pthread_rwlock_unlock(&profile->lock);
+    tk_profile_let_go(profile);
     return ok;
 }
 

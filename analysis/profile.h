@@ -16,6 +16,8 @@ struct tk_digests {
 struct tracekit_profile {
     /* Queries share it, also recursively, which glibc's default kind allows. A refresh owns it. */
     pthread_rwlock_t lock;
+    /* A refresh holds it while it waits, so that a stream of new queries cannot keep it out. */
+    pthread_mutex_t turnstile;
     struct tk_store *store;
     uint64_t refreshes;
     uint32_t sections; /* that any chunk has had */
@@ -34,6 +36,12 @@ struct tracekit_profile {
 
     struct tk_digests digests;
 };
+
+/* Holds off refreshes. Holds may nest. */
+void tk_profile_hold(tracekit_profile *profile);
+void tk_profile_let_go(tracekit_profile *profile);
+/* For a thread whose whole life lies within another's hold, so that its own count as nested. */
+void tk_profile_share_hold(void);
 
 /* A copy that lasts as long as the profile. When memory is short, a stand-in. */
 const char *tk_profile_text(tracekit_profile *profile, const char *format, ...)

@@ -94,6 +94,7 @@ static size_t run_next_batch(struct member *member) {
 
 static void *help(void *member) {
     pthread_setname_np(pthread_self(), "tracekit-query");
+    tk_profile_share_hold();
     while (run_next_batch(member))
         continue;
     return NULL;

@@ -5,6 +5,7 @@
 
 /* With more sites, a chunk's digest is nearly as much work to read as the chunk. */
 enum { MAX_DIGESTED_SITES = 4096 };
+enum { BLOCK = 128, MAX_CACHED_ROWS = 1024, CACHE_LINE = 64 };
 
 struct sums {
     uint64_t total_ns, self_ns, suspended_ns, open;
@@ -42,31 +43,34 @@ static const char *row_name(const struct tk_selection *selection, tracekit_scope
     return known && *known->group ? known->group : "";
 }
 
-static struct row *add_site(const struct tk_worker *worker, struct table *table, uint32_t site) {
+static uint32_t add_site(const struct tk_worker *worker, struct table *table, uint32_t site) {
     tracekit_scope_key by = ((const struct job *)worker->context)->options->by;
-    site = site < TK_MAX_SITES ? site : 0;
     uint64_t key =
         by == TRACEKIT_SCOPES_BY_SITE ? site : (uintptr_t)row_name(worker->selection, by, site);
     uint64_t known = tk_map_get(&table->by_key, key);
     if (!known) {
         if (!tk_push(&table->rows, (struct row){.sums.site = site}) ||
             !tk_map_put(&table->by_key, key, table->rows.count))
-            return NULL;
+            return 0;
         known = table->rows.count;
     }
     if (!tk_extend(&table->row_of_site, site + 1))
-        return NULL;
-    table->row_of_site.items[site] = (uint32_t)known;
-    struct row *row = &table->rows.items[known - 1];
-    row->sums.site = TK_MIN(row->sums.site, site);
-    return row;
+        return 0;
+    struct sums *sums = &table->rows.items[known - 1].sums;
+    sums->site = TK_MIN(sums->site, site);
+    return table->row_of_site.items[site] = (uint32_t)known;
 }
 
-static inline struct row *row_of(const struct tk_worker *worker, struct table *table,
-                                 uint32_t site) {
+/* One more than the row's index; 0 when memory is short. */
+static inline uint32_t row_number(const struct tk_worker *worker, struct table *table,
+                                  uint32_t site) {
     uint32_t known = site < table->row_of_site.count ? table->row_of_site.items[site] : 0;
-    return __builtin_expect(known, 1) ? &table->rows.items[known - 1]
-                                      : add_site(worker, table, site);
+    return __builtin_expect(known != 0, 1) ? known : add_site(worker, table, site);
+}
+
+static struct row *row_of(const struct tk_worker *worker, struct table *table, uint32_t site) {
+    uint32_t number = row_number(worker, table, site);
+    return number ? &table->rows.items[number - 1] : NULL;
 }
 
 static void free_table(struct table *table) {
@@ -87,11 +91,11 @@ static inline void note_longest(struct sums *sums, uint64_t length, uint64_t end
 }
 
 static inline void add_time(struct row *row, uint64_t track, uint64_t begin, uint64_t end) {
-    uint64_t from = row->track == track ? TK_MAX(begin, row->counted_to) : begin;
-    uint64_t to = TK_MAX(end, from);
-    row->sums.total_ns += to - from;
+    if (__builtin_expect(row->counted_to > begin && row->track == track, 0))
+        return;
+    row->sums.total_ns += end - begin;
     row->track = track;
-    row->counted_to = to;
+    row->counted_to = end;
 }
 
 static bool add_call(struct row *row, const struct tk_track *track, const struct tk_span *last) {
@@ -102,27 +106,68 @@ static bool add_call(struct row *row, const struct tk_track *track, const struct
     return tk_histogram_add(&row->lengths, (double)length);
 }
 
-/* The inner loop of `tracekit scopes`. */
-static bool add_whole_track(const struct tk_worker *worker, struct table *table,
-                            const struct tk_track *track) {
-    const uint64_t serial = ++table->tracks;
-    const uint32_t thread = track->thread;
-    const struct tk_span *spans = track->spans.items;
-    for (size_t i = 0, count = track->spans.count; i < count; i++) {
-        const struct tk_span span = spans[i];
-        struct row *row = row_of(worker, table, span.site);
-        if (!row)
+/* What a span needs is looked up a block ahead of its use. The addresses of the stores are then
+ * known early, and with very many rows their cache misses overlap. */
+struct block {
+    const struct tk_span *spans;
+    size_t count;
+    uint32_t rows[BLOCK];
+    int32_t buckets[BLOCK];
+};
+
+static bool look_ahead(const struct tk_worker *worker, struct table *table, struct block *block) {
+    for (size_t i = 0; i < block->count; i++) {
+        const struct tk_span *span = &block->spans[i];
+        if (!(block->rows[i] = row_number(worker, table, span->site)))
             return false;
-        uint64_t length = span.end - span.begin;
-        row->sums.self_ns += length - span.children_ns;
-        add_time(row, serial, span.begin, span.end);
-        if (__builtin_expect(span.flags || length > INT64_MAX, 0)) {
-            if (tk_span_is_last(&span) && !add_call(row, track, &span))
+        block->buckets[i] = tk_bucket_of((double)(int64_t)(span->end - span->begin));
+    }
+    if (table->rows.count < MAX_CACHED_ROWS)
+        return true;
+    for (size_t i = 0; i < block->count; i++)
+        for (size_t at = 0; at < sizeof(struct row) + CACHE_LINE; at += CACHE_LINE)
+            __builtin_prefetch((char *)&table->rows.items[block->rows[i] - 1] +
+                                   TK_MIN(at, sizeof(struct row) - 1),
+                               1);
+    for (size_t i = 0; i < block->count; i++) {
+        const struct tk_histogram *lengths = &table->rows.items[block->rows[i] - 1].lengths;
+        if (lengths->loose.count)
+            __builtin_prefetch(&tk_last(&lengths->loose), 1);
+    }
+    return true;
+}
+
+/* The inner loop of `tracekit scopes`. */
+static bool add_block(struct table *table, const struct tk_track *track,
+                      const struct block *block) {
+    const uint64_t serial = table->tracks;
+    struct row *rows = table->rows.items;
+    for (size_t i = 0, count = block->count; i < count; i++) {
+        const struct tk_span *span = &block->spans[i];
+        struct row *row = &rows[block->rows[i] - 1];
+        uint64_t begin = span->begin, end = span->end, length = end - begin;
+        row->sums.self_ns += length - span->children_ns;
+        add_time(row, serial, begin, end);
+        if (__builtin_expect(span->flags, 0)) {
+            if (tk_span_is_last(span) && !add_call(row, track, span))
                 return false;
             continue;
         }
-        note_longest(&row->sums, length, span.end, thread);
-        if (!tk_histogram_add(&row->lengths, (double)(int64_t)length))
+        note_longest(&row->sums, length, end, track->thread);
+        if (!tk_histogram_add_at(&row->lengths, (double)(int64_t)length, block->buckets[i], 1))
+            return false;
+    }
+    return true;
+}
+
+static bool add_whole_track(const struct tk_worker *worker, struct table *table,
+                            const struct tk_track *track) {
+    struct block block;
+    table->tracks++;
+    for (size_t done = 0; done < track->spans.count; done += block.count) {
+        block.spans = track->spans.items + done;
+        block.count = TK_MIN(track->spans.count - done, BLOCK);
+        if (!look_ahead(worker, table, &block) || !add_block(table, track, &block))
             return false;
     }
     return true;

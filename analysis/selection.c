@@ -51,7 +51,7 @@ bool tk_select(struct tk_selection *selection, tracekit_profile *profile,
     }
     state->callers_error = error;
     state->asker = pthread_self();
-    pthread_rwlock_rdlock(&profile->lock);
+    tk_profile_hold(profile);
     *selection = (struct tk_selection){.profile = profile,
                                        .store = profile->store,
                                        .dictionary = &profile->store->dictionary,
@@ -66,7 +66,7 @@ bool tk_select(struct tk_selection *selection, tracekit_profile *profile,
 
 void *tk_answer(struct tk_selection *selection, void *result, bool ok) {
     struct tk_selection_state *state = selection->state;
-    pthread_rwlock_unlock(&selection->profile->lock);
+    tk_profile_let_go(selection->profile);
     if (!ok) {
         tracekit_release(result);
         tk_fail(state->callers_error, "%s",

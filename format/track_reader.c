@@ -119,51 +119,75 @@ __attribute__((noinline)) static bool rare_operation(struct tk_track *track, str
     }
 }
 
+/* A varint, with its place in `*at` so that it stays in a register. Most take one byte or two. */
+static inline uint64_t take_delta(const uint8_t **at, struct tk_cursor *column) {
+    const uint8_t *bytes = *at;
+    if (__builtin_expect(column->end - bytes >= 2, 1)) {
+        if (bytes[0] < 0x80)
+            return *(*at)++;
+        if (bytes[1] < 0x80) {
+            *at += 2;
+            return (bytes[0] & 0x7fu) | (unsigned)bytes[1] << 7;
+        }
+    }
+    column->at = bytes;
+    uint64_t delta = tk_get_bounded(column, TK_MAX_TIME);
+    *at = column->at;
+    return delta;
+}
+
+/* Every operation but END, which is 0, may open a span. This counts them eight at a time. */
+static size_t most_spans(struct tk_cursor operations) {
+    const uint64_t ones = UINT64_MAX / 255;
+    size_t most = 0;
+    for (uint64_t word; tk_cursor_left(&operations) >= sizeof word; operations.at += sizeof word) {
+        memcpy(&word, operations.at, sizeof word);
+        most += ((((word & 127 * ones) + 127 * ones) | word) >> 7 & ones) * ones >> 56;
+    }
+    return most + tk_cursor_left(&operations);
+}
+
 static bool decode(struct tk_track_reader *reader, struct tk_track *track) {
     struct tk_cursor *columns = reader->track, *operands = &columns[TK_TRACK_OPERANDS];
     const struct tk_cursor operations = columns[TK_TRACK_OPERATIONS];
     const uint64_t begin = reader->begin, unit = reader->unit, last = (reader->end - begin) / unit;
-    /* Every operation but END may open a span. */
-    size_t most = 0;
-    for (const uint8_t *at = operations.at; at < operations.end; at++)
-        most += *at != TK_TRACK_END;
+    size_t most = most_spans(operations);
     if (!tk_reserve(&track->spans, most))
         return false;
 
     uint32_t recent[TK_TRACK_RECENT_SITES] = {0};
     uint64_t now = 0;
     bool just_began = false;
-    struct tk_cursor leaves = columns[TK_TRACK_LEAVES], heads = columns[TK_TRACK_HEADS],
-                     gaps = columns[TK_TRACK_GAPS];
+    struct tk_cursor *leaves = &columns[TK_TRACK_LEAVES], *heads = &columns[TK_TRACK_HEADS],
+                     *gaps = &columns[TK_TRACK_GAPS];
+    const uint8_t *leaf = leaves->at, *head = heads->at, *gap = gaps->at;
     struct walk walk = {.spans = track->spans.items, .open = TK_NO_PARENT};
-    for (const uint8_t *at = operations.at; at < operations.end; at++) {
+    for (const uint8_t *at = operations.at; at < operations.end && now <= last; at++) {
         unsigned operation = *at;
-        bool begins = operation >= TK_TRACK_BEGIN_RECENT || operation == TK_TRACK_BEGIN;
-        if (begins || operation < TK_TRACK_FIBER_CONTINUE) {
-            uint64_t delta = !just_began                 ? tk_get_varint(&gaps)
-                             : operation == TK_TRACK_END ? tk_get_varint(&leaves)
-                                                         : tk_get_varint(&heads);
-            if (delta > last - now)
-                return false;
-            now += delta;
-            just_began = begins;
-        }
-        uint64_t time = begin + now * unit;
         if (operation == TK_TRACK_END) {
             if (walk.depth == walk.floor)
                 return false;
-            close_span(&walk, time);
-        } else if (begins) {
+            now += just_began ? take_delta(&leaf, leaves) : take_delta(&gap, gaps);
+            close_span(&walk, begin + now * unit);
+            just_began = false;
+            continue;
+        }
+        bool begins = operation >= TK_TRACK_BEGIN_RECENT || operation == TK_TRACK_BEGIN;
+        if (begins || operation < TK_TRACK_FIBER_CONTINUE) {
+            now += just_began ? take_delta(&head, heads) : take_delta(&gap, gaps);
+            just_began = begins;
+        }
+        if (begins) {
             if (operation == TK_TRACK_BEGIN) {
                 uint32_t site = (uint32_t)tk_get_bounded(operands, TK_MAX_SITES - 1);
                 recent[(operation = site) % TK_TRACK_RECENT_SITES] = site;
             }
             if (walk.depth == TK_MAX_SCOPE_DEPTH)
                 return false;
-            open_span(&walk, time, recent[operation % TK_TRACK_RECENT_SITES], 0, 0);
+            open_span(&walk, begin + now * unit, recent[operation % TK_TRACK_RECENT_SITES], 0, 0);
         } else {
             struct walk copy = walk;
-            if (!rare_operation(track, &copy, operands, operation, time))
+            if (!rare_operation(track, &copy, operands, operation, begin + now * unit))
                 return false;
             walk = copy;
         }
@@ -173,7 +197,7 @@ static bool decode(struct tk_track_reader *reader, struct tk_track *track) {
     while (walk.depth)
         close_span(&walk, reader->end)->flags |= TK_SPAN_CONTINUES;
     track->spans.count = walk.count;
-    return !(operands->failed | leaves.failed | heads.failed | gaps.failed);
+    return now <= last && !(operands->failed | leaves->failed | heads->failed | gaps->failed);
 }
 
 bool tk_track_decode(struct tk_track_reader *reader, struct tk_track *track) {

@@ -1,2 +1,6 @@
 tracekit_bench(generate generate.c ${PROJECT_SOURCE_DIR}/tests/support/synth.c)
 target_link_libraries(bench_generate PRIVATE tracekit_reading)
+foreach(name queries overlay)
+  tracekit_bench(analysis_${name} ${name}.c)
+  target_link_libraries(bench_analysis_${name} PRIVATE tracekit::tracekit)
+endforeach()

@@ -1,0 +1,8 @@
+foreach(name scopes tree timeline)
+  tracekit_test(analysis_${name} ${name}_test.c model.c planted.c)
+endforeach()
+tracekit_test(analysis_histogram histogram_test.c)
+foreach(name profile notes live commands)
+  tracekit_test(analysis_${name} ${name}_test.c planted.c)
+endforeach()
+add_dependencies(analysis_commands_test tracekit_command)
