@@ -26,17 +26,19 @@ enum {
 };
 
 /* Properties. The first four are absent when no sampling was asked for. */
-#define TK_PROPERTY_SAMPLE_CLOCK "sample.clock"          /* "perf", "timer" or "wall" */
-#define TK_PROPERTY_SAMPLE_HZ "sample.hz"                /* the rate asked for, in decimal */
-#define TK_PROPERTY_SAMPLE_INTERVAL "sample.interval_ns" /* the CPU time that the clock delivers \
-                                                          */
-#define TK_PROPERTY_SAMPLE_VALUES "sample.values"        /* tk_sample_value_name()s, with commas */
-#define TK_PROPERTY_SWITCHES "switches" /* "exact", or "coarse": THREAD_TIME only */
+#define TK_PROPERTY_SAMPLE_CLOCK "sample.clock" /* "perf", "timer" or "wall" */
+#define TK_PROPERTY_SAMPLE_HZ "sample.hz"       /* the rate asked for, in decimal */
+#define TK_PROPERTY_SAMPLE_INTERVAL                                                       \
+    "sample.interval_ns"                          /* the CPU time that the clock delivers \
+                                                   */
+#define TK_PROPERTY_SAMPLE_VALUES "sample.values" /* tk_sample_value_name()s, with commas */
+#define TK_PROPERTY_SWITCHES "switches"           /* "exact", or "coarse": THREAD_TIME only */
 #define TK_LIMIT_SAMPLE_RATE "limit.sample_rate"
 #define TK_LIMIT_UNWINDING "limit.unwinding"
 #define TK_LIMIT_COUNTERS "limit.counters"
 #define TK_LIMIT_KERNEL_FRAMES "limit.kernel_frames"
 #define TK_LIMIT_SWITCHES "limit.switches"
+#define TK_LIMIT_BLOCKED_STACKS "limit.blocked_stacks"
 #define TK_LIMIT_SIGNAL "limit.signal"
 
 enum tk_sample_value {
@@ -123,7 +125,7 @@ static inline bool tk_decode_switch(const struct tk_record *record, struct tk_sw
 }
 
 /* Running totals, for a thread that has no switch records: at each frame mark that it makes, and
- * every few milliseconds in which it ran. Sort by time; between two, the rest was blocked. */
+ * every 10 or 20 ms in which it ran. Sort by time; between two, the rest was blocked. */
 struct tk_thread_time {
     uint64_t running_ns;
     bool has_preempted;
@@ -139,7 +141,7 @@ static inline bool tk_decode_thread_time(const struct tk_record *record,
 }
 
 enum tk_event_type { TK_EVENT_INT = 1, TK_EVENT_UINT, TK_EVENT_REAL, TK_EVENT_TEXT };
-enum { TK_MAX_EVENT_FIELDS = TK_MAX_FIELDS - 2, TK_EVENT_TYPE_BITS = 4 };
+enum { TK_MAX_EVENT_FIELDS = TK_MAX_FIELDS - 3, TK_EVENT_TYPE_BITS = 4 };
 
 struct tk_event {
     uint32_t site, field_count;

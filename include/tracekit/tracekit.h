@@ -8,6 +8,7 @@
 #define TRACEKIT_H
 
 #include "control.h"
+#include "events.h"
 #include "inline.h"
 #include "memory.h"
 #include "waits.h"

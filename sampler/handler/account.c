@@ -1,0 +1,144 @@
+#include "sampler/handler/account.h"
+
+#include "sampler/handler/snapshot.h"
+
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { TICKS_OF_DEBT = 16, TICKS_OF_SILENCE = 3, TICKS_INHERITED = 16 };
+
+struct tk_ledger tk_ledger;
+
+bool tk_account_try_lock(struct tk_account *account) {
+    return !__atomic_exchange_n(&account->lock, 1, __ATOMIC_ACQUIRE);
+}
+
+void tk_account_unlock(struct tk_account *account) {
+    __atomic_store_n(&account->lock, 0, __ATOMIC_RELEASE);
+}
+
+static bool belongs_to(const struct tk_account *account, pid_t tid) {
+    return account && __atomic_load_n(&account->tid, __ATOMIC_RELAXED) == tid;
+}
+
+struct tk_account *tk_account_of_caller(pid_t tid) {
+    static __thread struct tk_account *own;
+    struct tk_account *account = own;
+    uint32_t count = __atomic_load_n(&tk_ledger.count, __ATOMIC_RELAXED);
+    while (!belongs_to(account, tid) && count)
+        account = &tk_ledger.accounts[--count];
+    return own = belongs_to(account, tid) ? account : NULL;
+}
+
+struct tk_account *tk_account_lock_own(pid_t tid) {
+    struct tk_account *account = tk_account_of_caller(tid);
+    if (!account || !tk_account_try_lock(account))
+        return NULL;
+    if (belongs_to(account, tid))
+        return account;
+    tk_account_unlock(account);
+    return NULL;
+}
+
+static uint64_t uncharged(const struct tk_account *account) {
+    uint64_t now = tk_read_clock(CLOCK_THREAD_CPUTIME_ID);
+    return now > account->charged_ns ? now - account->charged_ns : 0;
+}
+
+static uint64_t take_debt(struct tk_account *account) {
+    uint64_t debt = account->debt_ns;
+    account->debt_ns = 0;
+    return debt;
+}
+
+uint64_t tk_charge_perf(struct tk_account *account) {
+    uint64_t period = tk_ledger.period_ns, due = uncharged(account);
+    uint64_t periods = (due + period / 2) / period,
+             skipped = periods > 1 && !account->perf_fresh ? periods - 1 : 0;
+    account->perf_silent = account->perf_fresh = account->newborn = false;
+    account->charged_ns += due;
+    account->debt_ns += skipped * period;
+    /* Work that keeps in step with the tick may never be in the kernel when it comes. */
+    bool overdue = account->debt_ns > TICKS_OF_DEBT * TK_MAX(tk_ledger.tick_ns, period) &&
+                   skipped * period < tk_ledger.tick_ns;
+    return due - skipped * period + (overdue ? take_debt(account) : 0);
+}
+
+static uint64_t charge_debt(struct tk_account *account, uint64_t due) {
+    uint64_t skipped = due - due % tk_ledger.period_ns;
+    account->perf_fresh = false;
+    account->charged_ns += skipped;
+    account->debt_ns += skipped;
+    account->kernel_ns += account->debt_ns;
+    return take_debt(account);
+}
+
+/* A tick is as likely to fall in any moment of any short thread, so the one that it finds stands
+ * for those that it missed. Its own time goes to the next, lest late moments weigh more. */
+static uint64_t inherit(uint64_t own) {
+    uint64_t *pool = &tk_ledger.unsampled_ns, before = __atomic_load_n(pool, __ATOMIC_RELAXED);
+    uint64_t most = TICKS_INHERITED * TK_MAX(tk_ledger.tick_ns, tk_ledger.period_ns), weight;
+    do {
+        weight = before > own ? TK_MIN(before, most) : before + own;
+    } while (!__atomic_compare_exchange_n(pool, &before, before + own - weight, true,
+                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    return weight;
+}
+
+uint64_t tk_charge_tick(struct tk_account *account, bool left_system_call, bool *in_kernel) {
+    uint64_t period = tk_ledger.period_ns, tick = tk_ledger.tick_ns, due = uncharged(account);
+    *in_kernel = false;
+    if (account->clock.header && !account->perf_silent) {
+        uint64_t user_ticks = tk_read_clock(tk_user_ticks_clock(0));
+        *in_kernel = left_system_call || user_ticks == account->user_ticks_ns;
+        account->user_ticks_ns = user_ticks;
+        if (*in_kernel)
+            return charge_debt(account, due);
+        if (due < TICKS_OF_SILENCE * tick + 2 * period)
+            return 0;
+        account->perf_silent = true;
+    }
+    uint64_t pool =
+        account->newborn ? __atomic_load_n(&tk_ledger.unsampled_ns, __ATOMIC_RELAXED) : 0;
+    if (due + pool + tick / 2 < period)
+        return 0;
+    account->charged_ns += due;
+    uint64_t weight = (account->newborn ? inherit(due) : due) + take_debt(account);
+    account->newborn = false;
+    return weight;
+}
+
+void tk_charge_exit(struct tk_account *account) {
+    uint64_t due = uncharged(account);
+    account->charged_ns += due;
+    bool paused = __atomic_load_n(&tk_ledger.paused, __ATOMIC_RELAXED);
+    __atomic_add_fetch(paused ? &tk_ledger.charged_ns : &tk_ledger.unsampled_ns,
+                       due + take_debt(account), __ATOMIC_RELAXED);
+}
+
+static void take_value(struct tk_account *account, struct tk_sample *sample, unsigned value,
+                       uint64_t total) {
+    sample->available |= account->has_totals & 1u << value;
+    sample->values[value] = total - account->totals[value];
+    account->totals[value] = total;
+    account->has_totals |= 1u << value;
+}
+
+void tk_read_values(struct tk_account *account, struct tk_sample *sample) {
+    struct rusage usage;
+    if (syscall(SYS_getrusage, (long)RUSAGE_THREAD, &usage) == 0)
+        take_value(account, sample, TK_SAMPLE_PAGE_FAULTS,
+                   (uint64_t)(usage.ru_minflt + usage.ru_majflt));
+    struct tk_ring *ring = &account->clock;
+    if (!ring->size)
+        return;
+    /* A record holds the size of the group, the clock's own count, and then the counters'. */
+    uint64_t head = tk_ring_head(ring), newest = head;
+    TK_RING_EACH(at, ring, head)
+    newest = tk_ring_record(ring, at).type == PERF_RECORD_SAMPLE ? at : newest;
+    uint64_t count = newest == head ? 0 : tk_ring_word(ring, newest, 1) - 1;
+    for (unsigned i = 0; i < TK_MIN(count, TK_COUNTERS); i++)
+        take_value(account, sample, TK_SAMPLE_CYCLES + i, tk_ring_word(ring, newest, 3 + i));
+    tk_ring_consume(ring, head);
+}

@@ -1,0 +1,36 @@
+#include "sampler/handler/machine.h"
+#include "sampler/handler/memory.h"
+
+size_t tk_register_offset(unsigned number) {
+    /* sp and pc follow x30. */
+    return offsetof(ucontext_t, uc_mcontext.regs) + number * sizeof(uint64_t);
+}
+
+unsigned tk_perf_register(unsigned number) {
+    return number;
+}
+
+bool tk_follows_call(uint64_t address) {
+    uint32_t code;
+    if (address % sizeof code || tk_peek(&code, address - sizeof code, sizeof code) != sizeof code)
+        return false;
+    /* BL; BLR; BLRAA and its kin. */
+    return (code & 0xfc000000) == 0x94000000 || (code & 0xfffffc1f) == 0xd63f0000 ||
+           (code & 0xfefff800) == 0xd63f0800;
+}
+
+bool tk_is_signal_return(uint64_t address) {
+    /* mov x8, #139; svc #0. The vDSO's copy has no unwind information. */
+    uint64_t code;
+    return tk_peek(&code, address, sizeof code) == sizeof code && code == 0xd4000001d2801168;
+}
+
+bool tk_left_system_call(const ucontext_t *context) {
+    (void)context; /* no register shows it */
+    return false;
+}
+
+uint64_t tk_least_frame_size(uint64_t function) {
+    (void)function; /* the frame record may be at the very bottom of a frame */
+    return 0;
+}
