@@ -12,17 +12,18 @@
 /* Every operator takes at most three words, and ignores registers that it has no use for. */
 typedef void *operator_function(uintptr_t, uintptr_t, uintptr_t);
 
-enum { ALIGNED = 1, NOTHROW = 2 };
+enum { ALIGNED = 1, NOTHROW = 2, ARRAY = 4 };
 
+/* Each array form follows its single form. */
 #define NEW_OPERATORS(X)                                     \
     X(_Znwm, 0)                                              \
-    X(_Znam, 0)                                              \
+    X(_Znam, ARRAY)                                          \
     X(_ZnwmRKSt9nothrow_t, NOTHROW)                          \
-    X(_ZnamRKSt9nothrow_t, NOTHROW)                          \
+    X(_ZnamRKSt9nothrow_t, NOTHROW | ARRAY)                  \
     X(_ZnwmSt11align_val_t, ALIGNED)                         \
-    X(_ZnamSt11align_val_t, ALIGNED)                         \
+    X(_ZnamSt11align_val_t, ALIGNED | ARRAY)                 \
     X(_ZnwmSt11align_val_tRKSt9nothrow_t, ALIGNED | NOTHROW) \
-    X(_ZnamSt11align_val_tRKSt9nothrow_t, ALIGNED | NOTHROW)
+    X(_ZnamSt11align_val_tRKSt9nothrow_t, ALIGNED | NOTHROW | ARRAY)
 
 #define DELETE_OPERATORS(X)                   \
     X(_ZdlPv, 0)                              \
@@ -72,8 +73,24 @@ void tk_find_operators(void) {
     tk_hook.depth--;
 }
 
+/* The operator that a plugin would have used. After a tail call, the caller is not the plugin. */
+static operator_function *find_plugins_own(const char *symbol, const void *caller) {
+    Dl_info module;
+    const char *const files[] = {dladdr(caller, &module) ? module.dli_fname : NULL,
+                                 "libstdc++.so.6", "libc++.so.1"};
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        void *library = files[i] ? dlopen(files[i], RTLD_LAZY | RTLD_NOLOAD) : NULL;
+        void *own = library ? dlsym(library, symbol) : NULL;
+        if (library)
+            dlclose(library);
+        if (own && !in_one_module(own, &found))
+            return (operator_function *)own;
+    }
+    return NULL;
+}
+
 /* For a C++ plugin in a C program. When memory is short, the plugin's own C++ library is asked,
- * since only it can run the new-handler and throw. */
+ * since only it can run the new-handler and throw. Its array form would only come back here. */
 static void *new_from_malloc(const struct cxx_operator *entry, size_t size, uintptr_t second,
                              uintptr_t third, const void *caller) {
     void *block = NULL;
@@ -83,12 +100,7 @@ static void *new_from_malloc(const struct cxx_operator *entry, size_t size, uint
         block = NULL;
     if (block)
         return block;
-    Dl_info module;
-    void *plugin =
-        dladdr(caller, &module) ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    operator_function *own = plugin ? (operator_function *)dlsym(plugin, entry->symbol) : NULL;
-    if (plugin)
-        dlclose(plugin);
+    operator_function *own = find_plugins_own(entry[entry->form & ARRAY ? -1 : 0].symbol, caller);
     if (!own && !(entry->form & NOTHROW))
         abort();
     return own ? own(size, second, third) : NULL;

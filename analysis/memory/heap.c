@@ -15,6 +15,11 @@ static inline bool is_live(const struct tk_block *block) {
     return block && block->fate == TRACEKIT_FATE_LIVE;
 }
 
+/* Whether the address may hold a block whose allocation the profile lacks. */
+static inline bool may_hide_block(const struct tk_heap *heap, const struct tk_block *block) {
+    return heap->blind_until && (!block || (!is_live(block) && block->end <= heap->blind_until));
+}
+
 static inline bool report(struct tk_heap *heap, const struct tk_block *block,
                           enum tk_heap_change change) {
     return !heap->observer.change ||
@@ -76,9 +81,14 @@ static struct tk_block *take_slot(struct tk_heap *heap, const struct tk_heap_eve
 
 static inline bool allocate(struct tk_heap *heap, const struct tk_heap_event *event,
                             struct tk_block *block) {
-    if (is_live(block) && !(report_fault(heap, TRACEKIT_MISSING_FREE, event, block) &&
-                            end_block(heap, block, TRACEKIT_FATE_FREED, event->time, 0)))
-        return false;
+    bool first_seen = may_hide_block(heap, block);
+    if (is_live(block)) {
+        /* The free of one that was first seen may have been taken for an earlier block's. */
+        if (!block->first_seen && !report_fault(heap, TRACEKIT_MISSING_FREE, event, block))
+            return false;
+        if (!end_block(heap, block, TRACEKIT_FATE_FREED, event->time, 0))
+            return false;
+    }
     if (block ? !retire(heap, block) : !(block = take_slot(heap, event)))
         return false;
     *block = (struct tk_block){.address = event->address,
@@ -90,7 +100,8 @@ static inline bool allocate(struct tk_heap *heap, const struct tk_heap_event *ev
                                .thread = event->thread,
                                .pool = event->pool,
                                .fate = TRACEKIT_FATE_LIVE,
-                               .in_use = true};
+                               .in_use = true,
+                               .first_seen = first_seen};
     return report(heap, block, TK_BLOCK_MADE);
 }
 
@@ -102,10 +113,9 @@ static bool unmatched_free(struct tk_heap *heap, const struct tk_heap_event *eve
                        event->time <= pool->reset_time + TK_CLOCK_SLACK_NS;
     if (event->kind == TK_RECORD_FREE_IF_KNOWN || raced_reset)
         return true;
-    if (block && (!heap->blind_until || block->end > heap->blind_until))
-        return report_fault(heap, TRACEKIT_DOUBLE_FREE, event, block);
-    if (!heap->blind_until)
-        return report_fault(heap, TRACEKIT_UNKNOWN_FREE, event, NULL);
+    if (!is_live(block) && !may_hide_block(heap, block))
+        return report_fault(heap, block ? TRACEKIT_DOUBLE_FREE : TRACEKIT_UNKNOWN_FREE, event,
+                            block);
     if (heap->observer.earlier_free)
         heap->observer.earlier_free(heap->observer.context, event);
     return true;
@@ -147,13 +157,19 @@ static inline bool perform(struct tk_heap *heap, const struct tk_heap_event *eve
         return allocate(heap, event, block);
     if (event->kind == TK_RECORD_FREE_UNDONE)
         return undo_free(heap, event, block);
-    return is_live(block) ? end_block(heap, block, TRACEKIT_FATE_FREED, event->time, event->thread)
-                          : unmatched_free(heap, event, block);
+    /* Nothing orders these two; the likelier is that the free made the address available. */
+    bool of_earlier = is_live(block) && block->first_seen && block->begin == event->time &&
+                      block->thread != event->thread;
+    if (!is_live(block) || of_earlier)
+        return unmatched_free(heap, event, block);
+    return end_block(heap, block, TRACEKIT_FATE_FREED, event->time, event->thread);
 }
 
-static inline bool makes_sense(const struct tk_heap_event *event, const struct tk_block *block) {
-    return event->kind == TK_RECORD_FREE_UNDONE ||
-           (event->kind == TK_RECORD_ALLOC) != is_live(block);
+static inline bool makes_sense(const struct tk_heap *heap, const struct tk_heap_event *event,
+                               const struct tk_block *block) {
+    if (event->kind == TK_RECORD_ALLOC)
+        return !is_live(block);
+    return event->kind != TK_RECORD_FREE || is_live(block) || may_hide_block(heap, block);
 }
 
 /* Whether one of the first `count` deferred events has to come before this one. */
@@ -177,7 +193,7 @@ static bool perform_deferred(struct tk_heap *heap, size_t index) {
 static bool retry(struct tk_heap *heap, uint64_t address) {
     for (size_t i = 0; i < heap->deferred_count;) {
         const struct tk_heap_event *event = &heap->deferred[i];
-        bool ready = event->address == address && makes_sense(event, find(heap, event)) &&
+        bool ready = event->address == address && makes_sense(heap, event, find(heap, event)) &&
                      !is_behind(heap, i, event);
         if (ready && !perform_deferred(heap, i))
             return false;
@@ -228,7 +244,7 @@ bool tk_heap_apply(struct tk_heap *heap, const struct tk_heap_event *event) {
     if (event->kind == TK_RECORD_POOL_RESET)
         return reset_pool(heap, event);
     struct tk_block *block = find(heap, event);
-    if (!makes_sense(event, block) || is_behind(heap, heap->deferred_count, event)) {
+    if (!makes_sense(heap, event, block) || is_behind(heap, heap->deferred_count, event)) {
         heap->deferred[heap->deferred_count++] = *event;
         return true;
     }

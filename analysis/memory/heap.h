@@ -18,8 +18,9 @@ struct tk_heap_event {
 struct tk_block {
     uint64_t address, size, begin, end;
     uint32_t interval, path, scope, thread, freeing_thread;
-    uint32_t pool : 24, fate : 7; /* a tracekit_fate */
+    uint32_t pool : 24, fate : 6; /* a tracekit_fate */
     uint32_t in_use : 1;          /* of the slot */
+    uint32_t first_seen : 1;      /* a block that the profile lacks may have been there before it */
 };
 
 static inline struct tk_allocation_weight tk_block_weight(const struct tk_block *block) {

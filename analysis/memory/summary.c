@@ -3,6 +3,7 @@
 #include "analysis/histogram.h"
 #include "analysis/labels.h"
 #include "analysis/memory/replay.h"
+#include "analysis/tree.h"
 
 #include <string.h>
 
@@ -20,6 +21,10 @@ struct summary {
     struct tk_frames frames;
     tracekit_memory_frame *frame_rows;
     size_t frames_begun;
+    unsigned steps_begun;
+    uint64_t next_step_time;
+    bool with_callers;
+    TK_ARRAY(tracekit_cost) leaks; /* by path; the paths themselves have what was allocated */
     TK_ARRAY(tracekit_memory_fault) faults;
     struct tk_interner fault_keys;
 };
@@ -54,6 +59,16 @@ static inline tracekit_memory_frame *advance_frames(struct summary *summary, uin
     return begun && time < frames->items[begun - 1].end_ns ? &summary->frame_rows[begun - 1] : NULL;
 }
 
+static void advance_steps(struct summary *summary, uint64_t time) {
+    tracekit_memory *memory = summary->memory;
+    while (time >= summary->next_step_time && summary->steps_begun < TRACEKIT_MEMORY_STEPS) {
+        memory->step_peaks[summary->steps_begun++] = memory->total.end_bytes;
+        unsigned __int128 length = memory->end_ns - memory->begin_ns;
+        summary->next_step_time =
+            memory->begin_ns + (uint64_t)(length * summary->steps_begun / TRACEKIT_MEMORY_STEPS);
+    }
+}
+
 static bool on_change(void *context, const struct tk_block *block, enum tk_heap_change change,
                       uint64_t time) {
     struct summary *summary = context;
@@ -63,10 +78,13 @@ static bool on_change(void *context, const struct tk_block *block, enum tk_heap_
     if (!usages_of(summary, block, usages))
         return false;
     tracekit_memory_frame *frame = advance_frames(summary, time);
+    advance_steps(summary, time);
     struct tk_allocation_weight weight = tk_block_weight(block), made = {0};
     if (change == TK_BLOCK_MADE && block->begin >= summary->begin) {
         made = weight;
         summary->memory->sample_bytes = TK_MAX(summary->memory->sample_bytes, block->interval);
+        if (summary->with_callers)
+            tk_path_charge(summary->replay.paths, block->path, made.bytes, made.count);
     }
     for (unsigned i = 0; i < USAGES; i++) {
         tracekit_memory_usage *usage = usages[i];
@@ -77,6 +95,10 @@ static bool on_change(void *context, const struct tk_block *block, enum tk_heap_
             usage->peak_bytes = usage->end_bytes;
             usage->peak_ns = TK_MAX(time, summary->begin);
         }
+    }
+    if (summary->steps_begun) {
+        uint64_t *peak = &summary->memory->step_peaks[summary->steps_begun - 1];
+        *peak = TK_MAX(*peak, summary->memory->total.end_bytes);
     }
     if (frame) {
         frame->allocations += made.count;
@@ -99,8 +121,10 @@ static bool on_retire(void *context, const struct tk_block *block) {
         return true;
     }
     tracekit_memory_usage *usages[USAGES];
-    if (!usages_of(summary, block, usages))
+    if (!usages_of(summary, block, usages) || !tk_extend(&summary->leaks, (size_t)block->path + 1))
         return false;
+    summary->leaks.items[block->path].weight += weight.bytes;
+    summary->leaks.items[block->path].count += weight.count;
     for (unsigned i = 0; i < USAGES; i++) {
         usages[i]->leaked_allocations += weight.count;
         usages[i]->leaked_bytes += weight.bytes;
@@ -214,6 +238,24 @@ static bool publish_frames(struct summary *summary) {
     return ok;
 }
 
+static const tracekit_tree *publish_tree(struct summary *summary) {
+    const tracekit_tree_shape shape = {.bottom_up = true, .fold_inlines = true, .max_depth = 4};
+    const tracekit_tree *tree =
+        tk_tree_build(summary->replay.selection, summary->replay.paths, &shape, "bytes");
+    return tk_result_adopt_result(summary->memory, tree) ? tree : NULL;
+}
+
+static bool publish_callers(struct summary *summary) {
+    struct tk_paths *paths = summary->replay.paths;
+    if (paths->failed || !(summary->memory->allocated_by = publish_tree(summary)) ||
+        !tk_extend(&summary->leaks, paths->nodes.count))
+        return false;
+    for (size_t i = 0; i < paths->nodes.count; i++)
+        paths->nodes.items[i].cost = summary->leaks.items[i];
+    summary->memory->leaked_by = publish_tree(summary);
+    return summary->memory->leaked_by;
+}
+
 static bool summarize(struct summary *summary, const char *pool) {
     const struct tk_selection *selection = summary->replay.selection;
     tracekit_memory *memory = summary->memory;
@@ -222,8 +264,11 @@ static bool summarize(struct summary *summary, const char *pool) {
         return false;
     summary->frame_rows =
         tk_result_array(memory, summary->frames.count + 1, sizeof *summary->frame_rows);
+    tk_selected_range(selection, &memory->begin_ns, &memory->end_ns);
+    summary->next_step_time = memory->begin_ns;
     if (!summary->frame_rows || !tk_replay(&summary->replay))
         return false;
+    advance_steps(summary, UINT64_MAX);
     memory->total.name = summary->replay.pool ? summary->replay.pool : "";
     for (size_t i = 0; i < summary->pools.count; i++)
         summary->pools.items[i].name = tk_row_name(&summary->replay.pools, i, TK_HEAP_POOL_NAME);
@@ -231,7 +276,8 @@ static bool summarize(struct summary *summary, const char *pool) {
         summary->scopes.items[i].name = tk_row_name(&summary->scope_names, i, "(no scope)");
     return (memory->pools = publish_usages(memory, &summary->pools, &memory->pool_count)) &&
            (memory->scopes = publish_usages(memory, &summary->scopes, &memory->scope_count)) &&
-           publish_faults(summary) && publish_frames(summary);
+           publish_faults(summary) && publish_frames(summary) &&
+           (!summary->with_callers || publish_callers(summary));
 }
 
 const tracekit_memory *tracekit_get_memory(tracekit_profile *profile, const tracekit_query *query,
@@ -245,13 +291,15 @@ const tracekit_memory *tracekit_get_memory(tracekit_profile *profile, const trac
         .replay = {&selection, .end = selection.end, .paths = &paths, .path_parts = TK_PATH_STACK,
                    .heap.observer = {&summary, on_change, on_retire, on_fault, on_earlier_free}},
         .memory = tk_result_new(sizeof *summary.memory),
-        .begin = selection.begin};
+        .begin = selection.begin,
+        .with_callers = options && options->with_callers};
     bool ok = summary.memory && summarize(&summary, options ? options->pool : NULL);
     tk_replay_free(&summary.replay);
     tk_paths_free(&paths);
     tk_array_free(&summary.pools);
     tk_array_free(&summary.scopes);
     tk_array_free(&summary.faults);
+    tk_array_free(&summary.leaks);
     tk_name_rows_free(&summary.scope_names);
     tk_interner_free(&summary.fault_keys);
     return tk_answer(&selection, summary.memory, ok);

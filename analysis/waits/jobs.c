@@ -12,9 +12,19 @@ struct submission {
     uint32_t older; /* with the same id, or the next spare one; from 1 */
 };
 
+/* Clocks move in steps, so an effect may sort just before its cause on another thread. */
+enum { CLOCK_SLACK_NS = 1000 };
+
+struct ended_wait {
+    uint64_t since, end, id;
+    uint32_t waiter;
+};
+
 struct builder {
     struct tk_jobs *jobs;
     TK_ARRAY(struct submission) submissions;
+    TK_ARRAY(struct ended_wait) ended_waits; /* whose jobs' ends may be yet to come */
+    size_t settled_waits;
     uint32_t first_spare, last_ended;
     struct tk_map queued, last_begun, last_ended_by_id; /* by id */
     struct tk_map thread_tops, fiber_tops;              /* the innermost activity of each */
@@ -79,14 +89,12 @@ static void link_submission(struct tk_jobs *jobs, struct tk_activity *job,
     jobs->longest_queued = TK_MAX(jobs->longest_queued, job->begin - job->submit);
 }
 
-/* Clocks move in steps, so a job's beginning may sort just before its submission. */
 static bool claim_early_job(struct builder *builder, const struct tk_record *record,
                             uint32_t submitter) {
-    const uint64_t clock_slack_ns = 1000;
     struct tk_activity *job =
         tk_activity(builder->jobs, (uint32_t)tk_map_get(&builder->last_begun, record->fields[0]));
     if (!job || job->submitter || job->begin_thread == record->thread ||
-        record->time - job->begin > clock_slack_ns)
+        record->time - job->begin > CLOCK_SLACK_NS)
         return false;
     link_submission(builder->jobs, job,
                     &(struct submission){record->time, (uint32_t)record->fields[1], record->thread,
@@ -144,16 +152,33 @@ static bool ended_after(const struct tk_jobs *jobs, uint32_t job, uint64_t time)
 }
 
 /* A wait that names no id is put down to the waiter's own jobs if it can be. */
-static bool end_wait(struct builder *builder, const struct tk_record *record, uint32_t number) {
+static bool settle_wait(struct builder *builder, const struct ended_wait *wait) {
     struct tk_jobs *jobs = builder->jobs;
-    struct tk_activity *waiter = tk_activity(jobs, number);
-    uint64_t id = record->fields[0], since = waiter->waiting_since;
+    uint32_t own = tk_activity(jobs, wait->waiter)->last_ended;
+    uint32_t job = wait->id ? (uint32_t)tk_map_get(&builder->last_ended_by_id, wait->id)
+                   : ended_after(jobs, own, wait->since) ? own
+                                                         : builder->last_ended;
+    return !ended_after(jobs, job, wait->since) || tk_activity(jobs, job)->begin >= wait->end ||
+           tk_push(&jobs->holdups, (struct tk_holdup){wait->end, wait->waiter, job});
+}
+
+static bool settle_waits(struct builder *builder, uint64_t time) {
+    for (; builder->settled_waits < builder->ended_waits.count; builder->settled_waits++) {
+        const struct ended_wait *wait = &builder->ended_waits.items[builder->settled_waits];
+        if (time < tk_later_by(wait->end, CLOCK_SLACK_NS))
+            return true;
+        if (!settle_wait(builder, wait))
+            return false;
+    }
+    builder->settled_waits = builder->ended_waits.count = 0;
+    return true;
+}
+
+static bool end_wait(struct builder *builder, const struct tk_record *record, uint32_t number) {
+    struct tk_activity *waiter = tk_activity(builder->jobs, number);
+    const struct ended_wait wait = {waiter->waiting_since, record->time, record->fields[0], number};
     waiter->waiting_since = NOT_WAITING;
-    uint32_t job = id ? (uint32_t)tk_map_get(&builder->last_ended_by_id, id)
-                   : ended_after(jobs, waiter->last_ended, since) ? waiter->last_ended
-                                                                  : builder->last_ended;
-    return !ended_after(jobs, job, since) ||
-           tk_push(&jobs->holdups, (struct tk_holdup){record->time, number, job});
+    return tk_push(&builder->ended_waits, wait);
 }
 
 /* A frame mark does not say which fiber made it, so that is told from the flows around it. */
@@ -198,6 +223,8 @@ static bool apply(struct builder *builder, const struct tk_record *record, uint3
 static bool visit(void *context, const struct tk_record *record, uint32_t path) {
     (void)path;
     struct builder *builder = context;
+    if (!settle_waits(builder, record->time))
+        return false;
     if (!record->thread)
         return true;
     if (TK_TOPIC_OF(record->kind) == TK_TOPIC_FRAMES)
@@ -214,13 +241,15 @@ static void forget(struct builder *builder) {
     for (size_t i = 0; i < TK_LENGTH(maps); i++)
         tk_map_free(maps[i]);
     tk_array_free(&builder->submissions);
-    builder->first_spare = builder->last_ended = 0;
+    tk_array_free(&builder->ended_waits);
+    builder->settled_waits = builder->first_spare = builder->last_ended = 0;
 }
 
 static bool on_break(void *context, enum tk_break kind, uint64_t begin, uint64_t end) {
     (void)kind, (void)begin, (void)end;
+    bool ok = settle_waits(context, UINT64_MAX);
     forget(context);
-    return true;
+    return ok;
 }
 
 static int by_activity_then_end(const void *left, const void *right) {
@@ -247,7 +276,7 @@ static void *build_jobs(const struct tk_selection *whole, uint64_t variant) {
          .context = &builder,
          .visit = visit},
         on_break};
-    bool ok = tk_watch(whole, 0, UINT64_MAX, &watch);
+    bool ok = tk_watch(whole, 0, UINT64_MAX, &watch) && settle_waits(&builder, UINT64_MAX);
     forget(&builder);
     if (!ok) {
         free_jobs(builder.jobs);

@@ -7,7 +7,8 @@
 #include "tree.h"
 
 typedef struct tracekit_memory_options {
-    const char *pool; /* "malloc" is the C and C++ heap; by default, every pool added together */
+    const char *pool;  /* "malloc" is the C and C++ heap; by default, every pool added together */
+    bool with_callers; /* also build the two trees, in the same pass */
 } tracekit_memory_options;
 
 typedef struct tracekit_memory_usage {
@@ -41,7 +42,11 @@ typedef struct tracekit_memory_fault {
     const char *allocated_in; /* the function that had allocated it, or "" */
 } tracekit_memory_fault;
 
+enum { TRACEKIT_MEMORY_STEPS = 64 };
+
 typedef struct tracekit_memory {
+    uint64_t begin_ns, end_ns;                  /* of the range */
+    uint64_t step_peaks[TRACEKIT_MEMORY_STEPS]; /* the most bytes in use in each equal part of it */
     tracekit_memory_usage total;
     uint64_t sample_bytes; /* the mean bytes between samples; 0 when every allocation is here */
     /* Frees of blocks that the profile does not hold: from before it, a pause or a gap. */
@@ -58,6 +63,8 @@ typedef struct tracekit_memory {
     const tracekit_memory_frame *frames;
     size_t frame_count;
     tracekit_distribution allocations_per_frame, bytes_per_frame;
+    /* Bottom-up, by function and a few callers deep: of all allocations, and of the leaked ones. */
+    const tracekit_tree *allocated_by, *leaked_by;
 } tracekit_memory;
 
 /* Reads every allocation up to the end of the range. */

@@ -1,0 +1,16 @@
+tracekit_test(waits_schedule schedule_test.c)
+tracekit_test(waits_locks locks_test.c)
+tracekit_test(waits_flows flows_test.c)
+tracekit_test(waits_recording recording_test.c)
+
+tracekit_host(waits_engine engine_host.c)
+tracekit_host(waits_mutexes mutexes_host.cpp)
+tracekit_host(waits_mutexes_disabled mutexes_host.cpp UNLINKED)
+set_target_properties(host_waits_mutexes host_waits_mutexes_disabled PROPERTIES CXX_STANDARD 14)
+target_compile_options(host_waits_engine PRIVATE -g)
+target_compile_definitions(host_waits_mutexes_disabled PRIVATE TRACEKIT_DISABLE)
+target_include_directories(host_waits_mutexes_disabled PRIVATE ${PROJECT_SOURCE_DIR}/include)
+
+add_dependencies(waits_schedule_test tracekit_command)
+add_dependencies(waits_recording_test tracekit_command host_waits_engine host_waits_mutexes
+  host_waits_mutexes_disabled)
