@@ -5,6 +5,7 @@
 #include "control/copies.h"
 #include "control/environment.h"
 #include "control/finish.h"
+#include "control/signal_exit.h"
 #include "runtime/collector.h"
 #include "runtime/core.h"
 #include "runtime/pool.h"
@@ -50,12 +51,6 @@ static void leave(void) {
     errno = saved_errno;
 }
 
-static void spawn_detached(void (*run)(void *)) {
-    pthread_t thread;
-    if (tk_spawn_own(&thread, "tracekit", run, NULL))
-        pthread_detach(thread);
-}
-
 static void stop_after_failure(void *unused) {
     (void)unused;
     enter();
@@ -66,7 +61,7 @@ static void stop_after_failure(void *unused) {
 }
 
 static void on_failure(void) {
-    spawn_detached(stop_after_failure);
+    tk_spawn_detached(stop_after_failure);
 }
 
 static bool start(enum tk_role role, const char *how, tracekit_error *error) {
@@ -249,13 +244,16 @@ static void after_fork_in_child(void) {
         tk_own_core.shared->start_on_demand = start_on_demand;
         tk_gate_set(now.paused ? TK_GATE_PAUSED : TK_GATE_OPEN);
         if (now.options.sample_hz)
-            spawn_detached(start_after_delay);
+            tk_spawn_detached(start_after_delay);
     }
     leave();
 }
 
 void tk_recording_load(void) {
     tk_threads_init();
+    /* An allocator registers its fork handlers at its first use, and ours must run inside them. */
+    void *volatile block = malloc(1);
+    free(block);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
@@ -272,6 +270,10 @@ static void finish_at_exit(void *unused) {
 void tk_recording_unload(void) {
     if (tk_is_raw_fork() || tk_is_busy())
         return;
+    if (TK_LOAD(now.state) == RUNNING && tk_is_in_signal_handler()) {
+        tk_finish_elsewhere(finish_at_exit);
+        return;
+    }
     enter();
     now.exiting = true;
     cancel_start_on_demand();

@@ -115,8 +115,7 @@ static void collect(void *unused) {
     (void)unused;
     tracekit_error error;
     struct tk_thread *self = tk_thread_self();
-    if (self)
-        self->lane.frees_blocks = true;
+    self->lane.frees_blocks = true;
     collector.has_own_descriptors = tk_leave_host_descriptors(collector.output.file.fd);
     sem_post(&collector.settled);
     if (collect_until_stopped(&error))

@@ -126,6 +126,7 @@ struct launch {
     void (*run)(void *);
     void *argument;
     sem_t registered;
+    bool succeeded;
 };
 
 static void *run_own_thread(void *argument) {
@@ -134,9 +135,10 @@ static void *run_own_thread(void *argument) {
     argument = launch->argument;
     busy++;
     prctl(PR_SET_NAME, launch->name);
-    tk_thread_make_own();
+    bool registered = launch->succeeded = tk_thread_make_own();
     sem_post(&launch->registered);
-    run(argument);
+    if (registered)
+        run(argument);
     return NULL;
 }
 
@@ -150,7 +152,11 @@ static bool spawn(pthread_t *thread, const char *name, void (*run)(void *), void
         ;
     pthread_mutex_unlock(&tk_spawn_lock);
     busy--;
-    return spawned;
+    if (spawned && !launch.succeeded) {
+        pthread_join(*thread, NULL);
+        errno = ENOMEM;
+    }
+    return launch.succeeded;
 }
 
 const struct tk_core tk_own_core = {

@@ -107,3 +107,9 @@ void tk_busy_end(void) {
 bool tk_spawn_own(pthread_t *thread, const char *name, void (*run)(void *), void *argument) {
     return tk_core->spawn(thread, name, run, argument);
 }
+
+void tk_spawn_detached(void (*run)(void *)) {
+    pthread_t thread;
+    if (tk_spawn_own(&thread, "tracekit", run, NULL))
+        pthread_detach(thread);
+}

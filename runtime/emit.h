@@ -90,4 +90,7 @@ void tk_busy_end(void);
  * never sampled and has no place in the profile, but it may call tk_emit. */
 bool tk_spawn_own(pthread_t *thread, const char *name, void (*run)(void *), void *argument);
 
+/* The same, for one that nobody joins. */
+void tk_spawn_detached(void (*run)(void *));
+
 #endif

@@ -13,6 +13,12 @@ static uint32_t text_size(const char *text, size_t size) {
     return text ? (uint32_t)strnlen(text, TK_MIN(size, TK_MAX_TEXT)) : 0;
 }
 
+/* A lane that has a block is the start of its thread's record. */
+static struct tk_thread *this_thread(void) {
+    tracekit_lane *lane = tracekit_lane_();
+    return lane->cursor ? (struct tk_thread *)lane : tk_core->thread();
+}
+
 void tracekit_attach_value(double number) {
     tk_emit(&(struct tk_record){.kind = TK_RECORD_SCOPE_VALUE, TK_FIELDS(bits_of(number))});
 }
@@ -29,7 +35,7 @@ void tracekit_message(const char *text, size_t size) {
 
 void tracekit_mark_frame(uint32_t site) {
     /* The thread first: a forked child's recording starts there, and numbers its frames afresh. */
-    if (!tk_core->thread())
+    if (!this_thread())
         return;
     uint64_t number = tk_core->next_frame(&site);
     tk_emit(&(struct tk_record){.kind = TK_RECORD_FRAME, TK_FIELDS(site, number)});
@@ -50,7 +56,7 @@ void tracekit_count_bytes(uint32_t site, int64_t bytes) {
 }
 
 static void set_fiber(bool in_fiber, uint64_t id) {
-    struct tk_thread *thread = tk_core->thread();
+    struct tk_thread *thread = this_thread();
     if (thread) {
         thread->in_fiber = in_fiber;
         thread->fiber = id;

@@ -230,12 +230,10 @@ static bool rewrite_definitions(struct tk_ring *ring, uint64_t sequence) {
                              TK_MIN(ring->limit / 8, 1 << 20), &chunks);
     written = written && write_chunks(ring, &chunks);
     tk_array_free(&chunks);
-    EACH_REGION(region, ring) {
-        if (written && region->superseded) {
-            region->kind = TK_CHUNK_FREE;
-            written = mark_free(ring, region->offset, region->size);
-        }
-    }
+    /* The old ones stay in the file until the hole reaches them, so a reader that is part-way
+     * through it cannot miss both sets. */
+    EACH_REGION(region, ring)
+    region->kind = region->superseded ? TK_CHUNK_FREE : region->kind;
     ring->travelled = 0;
     return written;
 }

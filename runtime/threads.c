@@ -216,8 +216,8 @@ struct tk_thread *tk_thread_attach(void) {
     return tk_thread_self() ? self : attach(false);
 }
 
-void tk_thread_make_own(void) {
-    attach(true);
+bool tk_thread_make_own(void) {
+    return attach(true);
 }
 
 void tk_thread_set_name(const char *name) {

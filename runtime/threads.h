@@ -37,7 +37,7 @@ struct tk_thread *tk_thread_attach(void);
 struct tk_thread *tk_thread_self(void);
 void tk_thread_set_name(const char *name);
 /* Makes the calling thread one of tracekit's own, until it exits. */
-void tk_thread_make_own(void);
+bool tk_thread_make_own(void);
 
 /* True in a child that was made without the fork handlers: it has the parent's state and must not
  * use it. */

@@ -11,3 +11,12 @@ target_link_libraries(bench_scopes_shared PRIVATE bench_scope_workloads tracekit
 
 tracekit_bench(macros macros.c)
 target_link_libraries(bench_macros PRIVATE tracekit::tracekit)
+
+find_library(TRACY_LIBRARY TracyClient)
+find_path(TRACY_HEADERS tracy/Tracy.hpp PATH_SUFFIXES tracy)
+if(TRACY_LIBRARY AND TRACY_HEADERS)
+  tracekit_bench(tracy_scopes tracy.cpp)
+  target_compile_definitions(bench_tracy_scopes PRIVATE TRACY_ENABLE)
+  target_include_directories(bench_tracy_scopes SYSTEM PRIVATE ${TRACY_HEADERS})
+  target_link_libraries(bench_tracy_scopes PRIVATE ${TRACY_LIBRARY})
+endif()

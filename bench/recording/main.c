@@ -7,7 +7,7 @@
 #include <tracekit/tracekit.h>
 #include <unistd.h>
 
-enum { SCOPES = 20000000, BURST = 8192, BURSTS = 300, SLICES = 20 };
+enum { SLICES = 20 };
 
 static const char *path;
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { SCOPES_PER_ROUND = 4 };
+enum { SCOPES = 20000000, BURST = 8192, BURSTS = 300, SCOPES_PER_ROUND = 4 };
 
 /* Each returns the nanoseconds that it took. */
 double run_scopes(uint64_t scopes, bool work);

@@ -51,6 +51,7 @@ TRACEKIT_API bool tracekit_save(const char *path, tracekit_error *error);
 TRACEKIT_API void tracekit_enable_group(const char *group, bool on);
 
 /* Sends the library's messages to a function, from any thread; NULL sends them to standard error.
+ * It must not call the functions above.
  */
 TRACEKIT_API void tracekit_set_log(void (*log)(const char *message));
 

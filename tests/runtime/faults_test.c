@@ -82,7 +82,17 @@ START_TEST(the_hosts_allocator_may_use_macros_under_its_lock) {
 }
 END_TEST
 
+START_TEST(an_exit_from_a_signal_handler_ends_even_with_the_allocator_locked) {
+    survive(_i ? "INSIDE_MALLOC=1" : "", "exits_in_handler");
+    const struct facts *facts = read_facts("p");
+    ck_assert_int_eq(facts->info->state, _i ? TRACEKIT_STATE_RECOVERED : TRACEKIT_STATE_COMPLETE);
+    ck_assert_uint_eq(calls_of(facts, "after"), 100000);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, an_exit_from_a_signal_handler_ends_even_with_the_allocator_locked, 0,
+                        2);
     tcase_add_loop_test(tests, a_file_that_cannot_grow_ends_recording_and_keeps_what_was_written, 0,
                         3);
     tcase_add_loop_test(tests, without_room_in_shared_memory_recording_goes_on, 0, 2);

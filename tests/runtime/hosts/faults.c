@@ -157,12 +157,30 @@ static void instrumented_allocator(void) {
     run_threads(allocate, 4);
 }
 
+static void exit_at_once(int number) {
+    printf("survived");
+    exit(number - SIGTERM); /* NOLINT(bugprone-signal-handler): games do this */
+}
+
+static void exits_in_handler(void) {
+    setvbuf(stdout, NULL, _IONBF, 0);
+    start();
+    work(NULL);
+    signal(SIGTERM, exit_at_once);
+    if (getenv("INSIDE_MALLOC")) {
+        pthread_mutex_lock(&heap_lock);
+        __atomic_store_n(&instrumented, true, __ATOMIC_RELAXED);
+    }
+    raise(SIGTERM);
+}
+
 #else
 static void out_of_memory(void) {
     _exit(77);
 }
 #define out_of_memory_later out_of_memory
 #define instrumented_allocator out_of_memory
+#define exits_in_handler out_of_memory
 #endif
 
 int main(int argc, char **argv) {
@@ -176,6 +194,7 @@ int main(int argc, char **argv) {
     SCENARIO(out_of_memory);
     SCENARIO(out_of_memory_later);
     SCENARIO(instrumented_allocator);
+    SCENARIO(exits_in_handler);
     printf("survived");
     return 0;
 }
