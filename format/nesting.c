@@ -234,7 +234,7 @@ static void carry(struct tk_stream *stream, struct tk_open_scope *scope, uint64_
 }
 
 struct tk_fiber *tk_packer_add_fiber(struct tk_packer *packer, uint64_t id, const char *name,
-                                     uint32_t count) {
+                                     uint32_t thread, uint32_t count) {
     free((void *)(uintptr_t)tk_map_remove(&packer->fibers, id));
     if (packer->fibers.count == MAX_SUSPENDED_FIBERS)
         return NULL;
@@ -244,7 +244,7 @@ struct tk_fiber *tk_packer_add_fiber(struct tk_packer *packer, uint64_t id, cons
         packer->failed = true;
         return NULL;
     }
-    *fiber = (struct tk_fiber){.id = id, .count = count};
+    *fiber = (struct tk_fiber){.id = id, .thread = thread, .count = count};
     memcpy(fiber->name, name, strnlen(name, sizeof fiber->name - 1));
     return fiber;
 }
@@ -255,8 +255,9 @@ void tk_nesting_leave_fiber(struct tk_packer *packer, struct tk_stream *stream, 
     uint32_t count = (uint32_t)stream->open.count - stream->floor;
     interrupt_down_to(stream, tk_packer_ns(packer, now), stream->floor, TK_SPAN_SUSPENDED);
     tk_track_put_timed(&stream->track, TK_TRACK_FIBER_LEAVE, now);
-    struct tk_fiber *fiber =
-        count ? tk_packer_add_fiber(packer, stream->fiber, stream->fiber_name, count) : NULL;
+    struct tk_fiber *fiber = count ? tk_packer_add_fiber(packer, stream->fiber, stream->fiber_name,
+                                                         stream->thread, count)
+                                   : NULL;
     if (fiber)
         memcpy(fiber->scopes, stream->open.items + stream->floor, count * sizeof *fiber->scopes);
     else
@@ -328,6 +329,7 @@ void tk_nesting_list_suspended(struct tk_packer *packer, uint64_t ns) {
                     &packer->topics[TK_TOPIC_FIBERS],
                     &(struct tk_record){.kind = TK_RECORD_SUSPENDED_SCOPE,
                                         .time = ns,
+                                        .thread = fiber->thread,
                                         TK_FIELDS(fiber->id, scope->site, scope->past.first_begin,
                                                   scope->past.running_ns),
                                         .text = fiber->name,

@@ -20,6 +20,7 @@ struct tk_open_scope {
 struct tk_fiber {
     uint64_t id;
     char name[TK_MAX_FIBER_NAME];
+    uint32_t thread; /* that ran it last */
     uint32_t count;
     struct tk_open_scope scopes[];
 };
@@ -83,6 +84,6 @@ void tk_nesting_note(struct tk_packer *packer, const struct tk_stream *stream,
 struct tk_stream *tk_packer_stream(struct tk_packer *packer, uint32_t id, uint32_t thread);
 /* Keeps a suspended fiber's scopes, which the caller fills in. NULL past the limit on fibers. */
 struct tk_fiber *tk_packer_add_fiber(struct tk_packer *packer, uint64_t id, const char *name,
-                                     uint32_t count);
+                                     uint32_t thread, uint32_t count);
 
 #endif

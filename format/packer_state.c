@@ -141,6 +141,7 @@ void tk_packer_save(const struct tk_packer *packer, size_t limit, struct tk_buff
             continue;
         tk_put_varint(out, fiber->id);
         tk_put_string(out, fiber->name);
+        tk_put_varint(out, fiber->thread);
         save_scopes(out, fiber->scopes, fiber->count);
         if (out->count > limit) {
             out->count = fitted;
@@ -179,8 +180,10 @@ bool tk_packer_restore(struct tk_packer *packer, struct tk_cursor in) {
     while (tk_cursor_left(&in) && !in.failed) {
         uint64_t id = tk_get_varint(&in);
         const char *name = tk_get_string(&in);
+        uint32_t thread = (uint32_t)tk_get_varint(&in);
         uint32_t count = (uint32_t)tk_get_bounded(&in, TK_MAX_SCOPE_DEPTH);
-        struct tk_fiber *fiber = count ? tk_packer_add_fiber(packer, id, name, count) : NULL;
+        struct tk_fiber *fiber =
+            count ? tk_packer_add_fiber(packer, id, name, thread, count) : NULL;
         if (!fiber)
             return false;
         restore_scopes(&in, fiber->scopes, count);

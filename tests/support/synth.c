@@ -18,7 +18,7 @@ struct synth {
     FILE *file;
     struct tk_packer packer;
     TK_ARRAY(struct stream)
-        streams; /* two for each thread; the second of thread 0 takes definitions */
+    streams; /* two for each thread; the second of thread 0 takes definitions */
     uint32_t threads, sites, functions, blocks;
 };
 
@@ -155,6 +155,7 @@ void synth_cut(struct synth *synth, uint64_t time) {
 }
 
 void synth_close(struct synth *synth, uint64_t time) {
+    synth->packer.ending = true;
     synth_cut(synth, time);
     if (tk_packer_has_events(&synth->packer))
         synth_cut(synth, synth->packer.begin.ns + 1);
