@@ -17,7 +17,7 @@ lint_packages=("${check_packages[@]}" "${gpu_header_packages[@]}" git clang clan
 bench_packages=("${check_packages[@]}" "${gpu_packages[@]}" llvm python3 xz-utils time)
 consumer_packages=("${build_packages[@]}" git clang gcc-mingw-w64-x86-64-win32
     g++-mingw-w64-x86-64-win32)
-export_consumer_packages=(python3 libdevel-nytprof-perl chromium golang-go hotspot npm)
+export_consumer_packages=(python3 libdevel-nytprof-perl chromium golang-go hotspot)
 
 die() {
     echo "dev: $*" >&2

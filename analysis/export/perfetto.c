@@ -8,11 +8,15 @@
 /* A lane's track has the lane's id, plus this; counters' come after any lane's. */
 static const uint64_t process_track = 1, first_counter_track = UINT64_C(1) << 32;
 
+/* The header is a key and a length. A pattern has room for the longest ids. */
+enum { PACKET_HEADER_SIZE = 2, PATTERN_SIZE = 48 };
+
 struct perfetto {
     struct tk_export *export;
     struct tk_buffer *out;
     struct tk_labels labels;
-    struct tk_map sites, counters, stacks, frames, mappings, cpu_times;
+    struct tk_map sites, counters, stacks, frames, mappings, cpu_times, edges;
+    struct tk_arena patterns;
     struct tk_interner functions, source_paths, mapping_paths;
     TK_ARRAY(uint32_t) stack; /* its frames' ids, innermost first */
 };
@@ -153,14 +157,44 @@ static struct packet begin_event(struct perfetto *perfetto, unsigned type,
     return packet;
 }
 
+/* Nearly all of a trace is edges of scopes, and those of one lane and site differ only in their
+ * time. So the first one's packet, up to its time, is kept as a pattern. */
+static void put_edge(struct perfetto *perfetto, unsigned type, const struct tk_slice *slice,
+                     uint64_t time) {
+    struct tk_buffer *out = perfetto->out;
+    bool is_plain = slice->site && slice->site->id && !slice->argument_count;
+    uint64_t key =
+        (uint64_t)slice->lane->id << 32 | (is_plain && type == TYPE_BEGIN ? slice->site->id : 0);
+    const uint8_t *pattern = is_plain ? (const uint8_t *)tk_map_get(&perfetto->edges, key) : NULL;
+    uint8_t *room = pattern ? tk_buffer_room(out, PATTERN_SIZE) : NULL;
+    if (room) {
+        memcpy(room, pattern, PATTERN_SIZE);
+        size_t start = out->count + PACKET_HEADER_SIZE;
+        out->count = start + pattern[PACKET_HEADER_SIZE - 1];
+        tk_pb_number(out, PACKET_TIMESTAMP, time);
+        tk_pb_end(out, start);
+        return;
+    }
+    struct packet packet = begin_event(perfetto, type, slice);
+    tk_pb_end(out, packet.inner);
+    size_t size = out->count - packet.outer;
+    uint8_t *copy =
+        is_plain && !out->failed ? tk_arena_alloc(&perfetto->patterns, PATTERN_SIZE) : NULL;
+    if (copy && PACKET_HEADER_SIZE + size <= PATTERN_SIZE) {
+        memcpy(copy, out->items + packet.outer - PACKET_HEADER_SIZE, PACKET_HEADER_SIZE + size);
+        copy[PACKET_HEADER_SIZE - 1] = (uint8_t)size;
+        tk_map_put(&perfetto->edges, key, (uintptr_t)copy);
+    }
+    tk_pb_number(out, PACKET_TIMESTAMP, time);
+    tk_pb_end(out, packet.outer);
+}
+
 static void put_begin(void *context, const struct tk_slice *slice) {
-    struct perfetto *perfetto = context;
-    end_timed_message(perfetto->out, begin_event(perfetto, TYPE_BEGIN, slice), slice->begin);
+    put_edge(context, TYPE_BEGIN, slice, slice->begin);
 }
 
 static void put_end(void *context, const struct tk_slice *slice) {
-    struct perfetto *perfetto = context;
-    end_timed_message(perfetto->out, begin_event(perfetto, TYPE_END, slice), slice->end);
+    put_edge(context, TYPE_END, slice, slice->end);
 }
 
 static void put_instant(void *context, const struct tk_slice *instant) {
@@ -323,12 +357,14 @@ bool tk_export_perfetto(struct tk_export *export) {
                                                                       .counter = put_counter,
                                                                       .sample = put_sample});
     struct tk_map *maps[] = {&perfetto.sites,  &perfetto.counters, &perfetto.stacks,
-                             &perfetto.frames, &perfetto.mappings, &perfetto.cpu_times};
+                             &perfetto.frames, &perfetto.mappings, &perfetto.cpu_times,
+                             &perfetto.edges};
     for (size_t i = 0; i < TK_LENGTH(maps); i++)
         tk_map_free(maps[i]);
     tk_interner_free(&perfetto.functions);
     tk_interner_free(&perfetto.source_paths);
     tk_interner_free(&perfetto.mapping_paths);
+    tk_arena_free(&perfetto.patterns);
     tk_labels_free(&perfetto.labels);
     tk_array_free(&perfetto.stack);
     return ok;

@@ -23,7 +23,8 @@ struct pprof {
     struct tk_labels labels;
     struct tk_interner strings;
     struct tk_map functions, mappings, locations;
-    struct tk_buffer location, stack; /* being built, while what they refer to is written */
+    TK_ARRAY(uint32_t) path_locations; /* by path; 0 until it is known */
+    struct tk_buffer location, stack;  /* being built, while what they refer to is written */
 };
 
 static uint64_t string_index(struct pprof *pprof, const char *text) {
@@ -100,13 +101,20 @@ static void put_location(struct pprof *pprof, const struct tk_path *step, uint64
     tk_put_sized(pprof->out, location->items, location->count);
 }
 
-static void add_to_stack(struct pprof *pprof, const struct tk_path *step) {
+static uint64_t location_id(struct pprof *pprof, const struct tk_path *step) {
     bool is_new;
     uint64_t id = tk_export_id(pprof->export, &pprof->locations,
                                tk_hash(&step->value, sizeof step->value, step->kind), &is_new);
     if (is_new)
         put_location(pprof, step, id);
-    tk_put_varint(&pprof->stack, id);
+    return id;
+}
+
+static void add_to_stack(struct pprof *pprof, uint32_t path) {
+    uint32_t *id = &pprof->path_locations.items[path];
+    if (!*id)
+        *id = (uint32_t)location_id(pprof, &pprof->table.paths.nodes.items[path]);
+    tk_put_varint(&pprof->stack, *id);
 }
 
 struct label {
@@ -137,7 +145,7 @@ static void describe_path(struct pprof *pprof, uint32_t path, struct label label
             shown = show_scopes |= !pprof->stack.count;
         }
         if (shown)
-            add_to_stack(pprof, step);
+            add_to_stack(pprof, path);
     }
 }
 
@@ -188,6 +196,8 @@ static void put_header(struct pprof *pprof) {
 
 static bool write_rows(void *context) {
     struct pprof *pprof = context;
+    if (!tk_extend(&pprof->path_locations, pprof->table.paths.nodes.count))
+        return false;
     TK_EACH (row, &pprof->table.rows) {
         put_sample(pprof, row);
         if (!tk_export_drain(pprof->export))
@@ -213,5 +223,6 @@ bool tk_export_pprof(struct tk_export *export) {
     tk_map_free(&pprof.locations);
     tk_array_free(&pprof.location);
     tk_array_free(&pprof.stack);
+    tk_array_free(&pprof.path_locations);
     return ok;
 }
