@@ -38,11 +38,10 @@ START_TEST(each_scope_is_one_slice_whatever_the_chunks) {
 
 START_TEST(everything_else_with_a_time_is_there) {
     static const char *const expected[] = {
-        "|worker: " ODD_NAME_AS_UTF8 " 1700-1700|", "|worker: read 1900-1900 size=-5 file=a.png|",
-        "|worker: lost samples 2900-2900 count=4|", "|worker: fibers: script 9600-9700|",
-        "|worker: lock waits: queue 2400-2700|",    "|worker: state: blocked 2500-2600 cpu=1|",
-        "|GPU graphics: scene 11400-11700|",        "|GPU graphics: shadows 11450-11550|",
-        "|GPU graphics: work: work 11400-11700|",
+        "|worker: read 1900-1900 size=-5 file=a.png|", "|worker: lost samples 2900-2900 count=4|",
+        "|worker: fibers: script 9600-9700|",          "|worker: lock waits: queue 2400-2700|",
+        "|worker: state: blocked 2500-2600 cpu=1|",    "|GPU graphics: scene 11400-11700|",
+        "|GPU graphics: shadows 11450-11550|",         "|GPU graphics: work: work 11400-11700|",
     };
     static const char *const expected_but_in_firefox[] = {
         "|counter entities 1500 -2|",
@@ -54,6 +53,7 @@ START_TEST(everything_else_with_a_time_is_there) {
         "|arrow GPU graphics: work 11700>GPU compute: waits 11750|",
     };
     const char *facts = facts_of(_i, NULL);
+    assert_contains(facts, "|worker: " ODD_NAME_AS_UTF8 " 1700-1700|");
     for (size_t i = 0; i < TK_LENGTH(expected); i++)
         assert_contains(facts, expected[i]);
     for (size_t i = 0; _i != TRACEKIT_FORMAT_FIREFOX && i < TK_LENGTH(expected_but_in_firefox); i++)

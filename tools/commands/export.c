@@ -6,7 +6,7 @@
 /* In the order of the enumerations, from 1. */
 static const char *const formats[] = {"folded", "svg",     "pprof",      "perfetto",
                                       "chrome", "firefox", "perfparser", NULL};
-static const char *const kinds[] = {"samples",     "scopes", "combined", "wait",
+static const char *const kinds[] = {"samples", "scopes", "combined", "wait",
                                     "blocked", "heap",   "live",     NULL};
 
 static unsigned format, data;
