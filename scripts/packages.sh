@@ -11,7 +11,7 @@ gpu_header_packages=(libvulkan-dev glslang-tools libegl-dev libgl-dev libgles-de
 gpu_packages=("${gpu_header_packages[@]}" mesa-vulkan-drivers vulkan-validationlayers libegl-mesa0
     libgl1-mesa-dri)
 test_packages=("${check_packages[@]}" "${clang_packages[@]}" "${gpu_packages[@]}" dwz libc6-dbg
-    python3 groff-base locales zsh fish libjemalloc2 protobuf-compiler)
+    chromium fonts-dejavu-core python3 groff-base locales zsh fish libjemalloc2 protobuf-compiler)
 lint_packages=("${check_packages[@]}" "${gpu_header_packages[@]}" git clang clang-format clang-tidy
     shellcheck)
 bench_packages=("${check_packages[@]}" "${gpu_packages[@]}" llvm python3 xz-utils time)

@@ -1,0 +1,294 @@
+// Asks for what is on screen, and arranges the answers as tracks.
+
+import { Feed } from "../core/api.js";
+import { count, size } from "../core/format.js";
+import { recallList, rememberList } from "../core/link.js";
+import { color } from "../core/theme.js";
+import { fenceArrow, flowArrow, MOST_ARROWS } from "./arrows.js";
+import { PLOT_HEIGHT, PlotLayer } from "./plot.js";
+import { ROW, SpanLayer } from "./spans.js";
+import { HEADING_HEIGHT, lockLayer, messageLayer, stateLayer } from "./thread_marks.js";
+
+/** @typedef {import("./scene.js").Track} Track */
+/** @typedef {import("../core/types.js").Lane} Lane */
+/** @typedef {import("../core/types.js").Timeline} Timeline */
+/** @typedef {Omit<import("./spans.js").SpanOptions, "rows" | "labels">} SpanStyle */
+
+/** How much more than the view is asked for on each side, so that a pan shows no empty edge. */
+const MARGIN = 0.125;
+const FOLDED_ROW = 9;
+
+/**
+ * Every lane that has been seen, at its deepest, so that tracks keep their places during a pan.
+ * @template {keyof Pick<import("../core/types.js").Answers, "timeline" | "gpu-timeline">} Name
+ * @extends {Feed<Name>}
+ */
+class LaneFeed extends Feed {
+  /** @type {Map<string, Lane & { depth: number }>} */
+  lanes = new Map();
+
+  /**
+   * @param {Name} name
+   * @param {() => void} onChange
+   */
+  constructor(name, onChange) {
+    super(name, () => {
+      for (const lane of this.lanes.values()) lane.rows = [];
+      for (const lane of this.answer?.lanes ?? []) {
+        const depth = Math.max(lane.rows.length, this.lanes.get(lane.key)?.depth ?? 1);
+        this.lanes.set(lane.key, { ...lane, depth });
+      }
+      onChange();
+    });
+  }
+
+  /**
+   * @param {Lane & { depth: number }} lane
+   * @param {string} title
+   * @param {SpanStyle} style
+   * @returns {Track}
+   */
+  track(lane, title, style, depth = lane.depth) {
+    const rows = lane.rows.slice(0, depth);
+    const layer = new SpanLayer({ ...style, rows, labels: this.answer?.labels ?? [] });
+    const height = Math.max(ROW - 3, depth * layer.rowHeight) + 2;
+    return { key: lane.key, title, height, layers: [layer], anchor: (time) => layer.anchor(time) };
+  }
+}
+
+export class Tracks {
+  #profile;
+  #onChange;
+  /** The keys of the tracks that the user has folded or unfolded. */
+  #flipped;
+  /** @type {Map<string, import("../core/types.js").Counter>} */
+  #counters = new Map();
+
+  /**
+   * @param {import("../core/profile.js").Profile} profile
+   * @param {() => void} onChange
+   */
+  constructor(profile, onChange) {
+    this.#profile = profile;
+    this.#onChange = onChange;
+    this.#flipped = new Set(recallList(profile.key("folds")));
+    this.feeds = {
+      scopes: new LaneFeed("timeline", onChange),
+      frames: new Feed("frames", onChange),
+      samples: new LaneFeed("timeline", onChange),
+      fibers: new LaneFeed("timeline", onChange),
+      gpu: new LaneFeed("gpu-timeline", onChange),
+      states: new Feed("states", onChange),
+      locks: new Feed("lock-waits", onChange),
+      flows: new Feed("flows", onChange),
+      messages: new Feed("messages", onChange),
+      counters: new Feed("counters", () => this.#takeCounters()),
+      memory: new Feed("memory-curve", onChange),
+    };
+  }
+
+  /** Whether the spans that make up most of the picture are still awaited. */
+  get busy() {
+    return this.feeds.scopes.busy || this.feeds.samples.busy;
+  }
+
+  /** The first thing that has gone wrong, or "". */
+  get error() {
+    return Object.values(this.feeds).find((feed) => feed.error)?.error ?? "";
+  }
+
+  /** @param {string} key */
+  flip(key) {
+    if (!this.#flipped.delete(key)) this.#flipped.add(key);
+    rememberList(this.#profile.key("folds"), [...this.#flipped]);
+  }
+
+  /** @param {import("./scene.js").Scene} scene */
+  ask(scene) {
+    const { feeds } = this;
+    const { info, subject, following } = this.#profile;
+    const { has } = info;
+    const margin = (scene.end - scene.begin) * MARGIN;
+    const resolution = Math.max(1, scene.nsPerPixel);
+    const end = Math.ceil(scene.end + margin);
+    const at = end < info.end_ns ? undefined : subject.at;
+    const window = { ...subject, at, begin: scene.begin - margin, end, resolution };
+    const stacksAreOpen = info.threads.some(({ id }) => this.#stacksAreOpen(id));
+
+    /** @type {[unknown, Pick<Feed<"info">, "ask">, import("../core/api.js").Question][]} */
+    const questions = [
+      [has.scopes, feeds.scopes, { source: "scopes", resolution: 2 * resolution }],
+      [
+        info.frame_sets.length,
+        feeds.frames,
+        { resolution: 2 * resolution, reach: this.#profile.frames?.max_ns },
+      ],
+      [has.samples, feeds.samples, { source: "samples", depth: stacksAreOpen ? 0 : 1 }],
+      [has.gpu, feeds.gpu, { resolution: 2 * resolution }],
+      [has.fibers && this.#isOpen("fibers", false), feeds.fibers, { source: "fibers" }],
+      [has.switches, feeds.states, {}],
+      [has.locks, feeds.locks, { limit: 1000 }],
+      [has.flows, feeds.flows, { limit: 2 * MOST_ARROWS }],
+      [has.messages, feeds.messages, { resolution: 6 * resolution }],
+      [has.counters && this.#isOpen("counters"), feeds.counters, {}],
+      [has.memory && this.#isOpen("memory"), feeds.memory, {}],
+    ];
+    for (const [isWanted, feed, question] of questions)
+      if (isWanted) feed.ask({ ...window, ...question }, following);
+  }
+
+  /** From the top: threads with scopes, the GPU, fibers, plots, and then the other threads. */
+  list() {
+    const { threads } = this.#profile.info;
+    const { lanes } = this.feeds.scopes;
+    const first = threads.filter(({ id }) => !lanes.size || lanes.has(`thread ${id}`));
+    const others = threads.filter(({ id }) => lanes.size && !lanes.has(`thread ${id}`));
+    return [
+      ...first.flatMap((thread) => this.#thread(thread)),
+      ...this.#queues(),
+      ...this.#fibers(),
+      ...this.#plots(),
+      ...others.flatMap((thread) => this.#thread(thread)),
+    ];
+  }
+
+  arrows() {
+    const jobs = this.feeds.flows.answer ?? [];
+    const fences = this.feeds.gpu.answer?.links ?? [];
+    return [jobs.map(flowArrow), fences.map(fenceArrow)];
+  }
+
+  /** @param {string} key */
+  #isOpen(key, atFirst = true) {
+    return atFirst !== this.#flipped.has(key);
+  }
+
+  /** @param {number} thread */
+  #stacksAreOpen(thread) {
+    return this.#isOpen(`stacks ${thread}`, !this.#profile.info.has.scopes);
+  }
+
+  /**
+   * A heading, and unless it is folded the tracks under it.
+   * @param {Pick<Track, "key" | "title"> & Partial<Track>} heading
+   * @param {Track[]} tracks
+   * @returns {Track[]}
+   */
+  #group(heading, tracks, open = this.#isOpen(heading.key)) {
+    return [
+      { heading: true, open, height: HEADING_HEIGHT, layers: [], ...heading },
+      ...(open ? tracks : []),
+    ];
+  }
+
+  /** @param {import("../core/types.js").Thread} thread */
+  #thread({ id, tid, name }) {
+    const key = `thread ${id}`;
+    const { scopes, samples, states, locks, messages } = this.feeds;
+    const scopeLane = scopes.lanes.get(key);
+    const sampleLane = samples.lanes.get(key);
+    const stateSpans = states.answer?.lanes.find(({ thread }) => thread === id)?.spans ?? [];
+    const notes = messages.answer?.messages.filter(({ thread }) => thread === id) ?? [];
+    const waits = locks.answer?.filter(({ thread }) => thread === id) ?? [];
+    if (!scopeLane && !sampleLane && !notes.length && !waits.length) return [];
+
+    const tracks = [];
+    if (scopeLane) {
+      /** @type {SpanStyle["pickOf"]} */
+      const pickOf = ({ name }, time, depth) => ({ kind: "scope", name, thread: id, time, depth });
+      tracks.push(scopes.track(scopeLane, "Scopes", { noun: "scope", pickOf }));
+    }
+    if (sampleLane) tracks.push(this.#stacks(sampleLane, id));
+    const exact = states.answer?.exact ?? false;
+    const layers = [stateLayer(stateSpans, exact), lockLayer(waits), messageLayer(notes)];
+    return this.#group({ key, title: name, detail: String(tid), layers }, tracks);
+  }
+
+  /**
+   * Folded, it shows only when there were samples.
+   * @param {Lane & { depth: number }} lane
+   * @param {number} thread
+   * @returns {Track}
+   */
+  #stacks(lane, thread) {
+    const open = this.#stacksAreOpen(thread);
+    const folded = open ? {} : { rowHeight: FOLDED_ROW, fill: "sampled" };
+    /** @type {SpanStyle} */
+    const style = { noun: "call", pickOf: ({ name }) => ({ kind: "function", name }), ...folded };
+    const track = this.feeds.samples.track(lane, "Samples", style, open ? lane.depth : 1);
+    return { ...track, key: `stacks ${thread}`, open };
+  }
+
+  #queues() {
+    const { gpu } = this.feeds;
+    const lanes = [...gpu.lanes.values()].sort((a, b) => a.key.localeCompare(b.key));
+    const queues = new Map(lanes.map((lane) => [lane.queue ?? 0, lane]));
+    return [...queues].flatMap(([queue, { name }]) => {
+      const tracks = lanes
+        .filter((lane) => lane.queue === queue)
+        .map((lane) => {
+          const { title, noun, fill } = GPU_LANES[lane.kind ?? 0];
+          /** @type {SpanStyle["pickOf"]} */
+          const pickOf = ({ name }, time, depth) =>
+            fill ? null : { kind: "gpu", name, queue, time, depth };
+          return gpu.track(lane, title, { noun, fill, pickOf });
+        });
+      return this.#group({ key: `queue ${queue}`, title: name, detail: "GPU" }, tracks);
+    });
+  }
+
+  #fibers() {
+    if (!this.#profile.info.has.fibers) return [];
+    const { fibers } = this.feeds;
+    /** @type {SpanStyle} */
+    const style = {
+      noun: "scope",
+      pickOf: ({ kind, name }) => (kind === "scope" ? { kind, name } : null),
+    };
+    const tracks = [...fibers.lanes.values()].map((lane) => fibers.track(lane, lane.name, style));
+    return this.#group({ key: "fibers", title: "Fibers" }, tracks, this.#isOpen("fibers", false));
+  }
+
+  #takeCounters() {
+    for (const counter of this.#counters.values()) counter.points = [];
+    for (const counter of this.feeds.counters.answer ?? [])
+      this.#counters.set(counter.name, counter);
+    this.#onChange();
+  }
+
+  #plots() {
+    const { has } = this.#profile.info;
+    const counters = [...this.#counters.values()].map(({ name, bytes, points }) =>
+      plotTrack(name, points, bytes ? size : count, color("accent")),
+    );
+    const memory = plotTrack("In use", this.feeds.memory.answer ?? [], size, color("memory"));
+    return [
+      ...(has.memory ? this.#group({ key: "memory", title: "Memory" }, [memory]) : []),
+      ...(has.counters ? this.#group({ key: "counters", title: "Counters" }, counters) : []),
+    ];
+  }
+}
+
+/** In the order of tracekit_gpu_lane_kind. */
+const GPU_LANES = [
+  { title: "Breadcrumbs", noun: "breadcrumb" },
+  { title: "Work", noun: "submission", fill: "gpu-work" },
+  { title: "Waits", noun: "wait", fill: "gpu-wait" },
+  { title: "Frames", noun: "frame", fill: "frame" },
+];
+
+/**
+ * @param {ConstructorParameters<typeof PlotLayer>} plot
+ * @returns {Track}
+ */
+function plotTrack(...plot) {
+  const layer = new PlotLayer(...plot);
+  const caption = layer.scale.bind(layer);
+  return {
+    key: `plot ${layer.name}`,
+    title: layer.name,
+    caption,
+    height: PLOT_HEIGHT,
+    layers: [layer],
+  };
+}

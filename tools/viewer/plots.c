@@ -1,0 +1,100 @@
+/* Values and messages over time. */
+#include "tools/output/timeline.h"
+#include "tools/viewer/question.h"
+
+static void write_point(struct tk_json *json, uint64_t time, double last, double min, double max) {
+    tk_json_array(json, NULL);
+    tk_json_unsigned(json, NULL, time);
+    tk_json_real(json, NULL, last);
+    tk_json_real(json, NULL, min);
+    tk_json_real(json, NULL, max);
+    tk_json_end_array(json);
+}
+
+/* Either part may be NULL. A value holds until the next, so the last one before the range counts.
+ */
+static void write_counter(struct tk_json *json, const tracekit_counter *before,
+                          const tracekit_counter *within) {
+    const tracekit_counter *counter = within ? within : before;
+    tk_json_object(json, NULL);
+    tk_json_string(json, "name", counter->name);
+    tk_json_bool(json, "bytes", counter->type == TRACEKIT_VALUES_BYTES);
+    tk_json_array(json, "points");
+    if (before && before->point_count) {
+        const tracekit_point *held = &before->points[before->point_count - 1];
+        write_point(json, held->time_ns, held->last, held->last, held->last);
+    }
+    for (size_t i = 0; within && i < within->point_count; i++) {
+        const tracekit_point *point = &within->points[i];
+        write_point(json, point->time_ns, point->last, point->min, point->max);
+    }
+    tk_json_end_array(json);
+    tk_json_end_object(json);
+}
+
+static void write_counters(struct tk_json *json, const tracekit_counters *before,
+                           const tracekit_counters *within) {
+    tk_json_array(json, NULL);
+    /* Both are in order of name. */
+    for (size_t i = 0, j = 0; i < before->count || j < within->count;) {
+        int order = i == before->count ? 1
+                    : j == within->count
+                        ? -1
+                        : strcmp(before->counters[i].name, within->counters[j].name);
+        const tracekit_counter *earlier = order <= 0 ? &before->counters[i++] : NULL;
+        write_counter(json, earlier, order >= 0 ? &within->counters[j++] : NULL);
+    }
+    tk_json_end_array(json);
+}
+
+bool answer_counters(struct question *question) {
+    tracekit_counter_options options = {.resolution_ns = resolution_argument(question)};
+    const tracekit_counters *within = ASK(question, tracekit_get_counters, &options);
+    if (!within)
+        return false;
+    if (!question->query.begin_ns) {
+        write_counters(&question->json, &(tracekit_counters){0}, within);
+        return release(within);
+    }
+    question->query.end_ns = question->query.begin_ns;
+    question->query.begin_ns = 0;
+    options.resolution_ns = UINT64_MAX;
+    const tracekit_counters *before = ASK(question, tracekit_get_counters, &options);
+    if (before)
+        write_counters(&question->json, before, within);
+    tracekit_release(within);
+    return release(before);
+}
+
+bool answer_memory_curve(struct question *question) {
+    struct tk_json *json = &question->json;
+    tracekit_memory_curve_options options = {.resolution_ns = resolution_argument(question)};
+    const tracekit_memory_curve *curve = ASK(question, tracekit_get_memory_curve, &options);
+    if (!curve)
+        return false;
+    double held = (double)curve->begin_bytes;
+    tk_json_array(json, NULL);
+    write_point(json, curve->begin_ns, held, held, held);
+    for (size_t i = 0; i < curve->count; i++) {
+        const tracekit_memory_point *point = &curve->points[i];
+        write_point(json, TK_MAX(point->begin_ns, curve->begin_ns), (double)point->bytes,
+                    (double)point->min_bytes, (double)point->max_bytes);
+    }
+    tk_json_end_array(json);
+    return release(curve);
+}
+
+bool answer_messages(struct question *question) {
+    struct tk_json *json = &question->json;
+    tracekit_message_options options = {.containing = text_argument(question, "containing"),
+                                        .resolution_ns = number_argument(question, "resolution"),
+                                        .limit = limit_argument(question)};
+    const tracekit_messages *messages = ASK(question, tracekit_get_messages, &options);
+    if (!messages)
+        return false;
+    tk_json_object(json, NULL);
+    tk_json_unsigned(json, "total", messages->total);
+    write_notes_json(json, "messages", messages);
+    tk_json_end_object(json);
+    return release(messages);
+}
