@@ -34,7 +34,6 @@ static const struct route {
     {"allocations", answer_allocations},
     {"scopes", answer_scopes},
     {"hierarchy", answer_hierarchy},
-    {"memory", answer_memory},
     {"gpu", answer_gpu},
     {"locks", answer_locks},
     {"scheduling", answer_scheduling},

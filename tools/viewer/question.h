@@ -59,8 +59,8 @@ answerer answer_counters, answer_memory_curve, answer_messages;
 /* calls.c */
 answerer answer_call, answer_find, answer_gpu_span, answer_source;
 /* tables.c */
-answerer answer_tree, answer_allocations, answer_scopes, answer_hierarchy, answer_memory,
-    answer_gpu, answer_locks, answer_scheduling;
+answerer answer_tree, answer_allocations, answer_scopes, answer_hierarchy, answer_gpu, answer_locks,
+    answer_scheduling;
 /* difference.c */
 answerer answer_difference, answer_compare;
 

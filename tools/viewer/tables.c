@@ -1,11 +1,12 @@
 /* Trees and tables for a range, in the JSON of the commands that print them. */
 #include "tools/output/frames.h"
 #include "tools/output/gpu.h"
+#include "tools/output/memory.h"
 #include "tools/output/scopes.h"
 #include "tools/output/tree.h"
+#include "tools/output/waits.h"
 #include "tools/viewer/question.h"
 
-#define TEMP(j, k, r) tk_json_null(j, k)
 /* Writes a result, if there is one, and frees it. */
 #define REPLY(question, write, result)               \
     __extension__({                                  \
@@ -58,7 +59,8 @@ bool answer_allocations(struct question *question) {
                                            .of_node = text_argument(question, "node") != NULL,
                                            .node = small_argument(question, "node"),
                                            .limit = limit_argument(question)};
-    return REPLY(question, TEMP, ASK(question, tracekit_get_allocations, &options));
+    return REPLY(question, write_allocations_json,
+                 ASK(question, tracekit_get_allocations, &options));
 }
 
 bool answer_scopes(struct question *question) {
@@ -76,18 +78,14 @@ bool answer_hierarchy(struct question *question) {
                  ASK(question, tracekit_get_frame_hierarchy, NULL));
 }
 
-bool answer_memory(struct question *question) {
-    return REPLY(question, TEMP, ASK(question, tracekit_get_memory, NULL));
-}
-
 bool answer_gpu(struct question *question) {
     return REPLY(question, write_gpu_json, ASK(question, tracekit_get_gpu));
 }
 
 bool answer_locks(struct question *question) {
-    return REPLY(question, TEMP, ASK(question, tracekit_get_locks));
+    return REPLY(question, write_locks_json, ASK(question, tracekit_get_locks));
 }
 
 bool answer_scheduling(struct question *question) {
-    return REPLY(question, TEMP, ASK(question, tracekit_get_scheduling));
+    return REPLY(question, write_scheduling_json, ASK(question, tracekit_get_scheduling));
 }

@@ -118,9 +118,9 @@
  * @property {{ device_lost: boolean } | null} hang
  */
 
-/** @typedef {{ address: string, size: number, pool: string, scope: string, thread: string, fate: string, begin_ns: number, end_ns: number }} Allocation */
-/** @typedef {{ name: string } & Record<`${"running" | "blocked" | "preempted" | "off_cpu"}_ns`, number | null>} TimeSplit */
-/** @typedef {{ name: string, holders: { thread: string, scope: string }[] } & Record<"acquisitions" | "waits" | `${"" | "max_"}${"wait" | "hold"}_ns`, number>} Lock */
+/** @typedef {{ address: string, size: number, pool: string, scope: string, thread: number, fate: string, begin_ns: number, lifetime_ns: number, stack: Label[] }} Allocation */
+/** @typedef {{ name: string } & Record<`${"total" | "running" | "blocked" | "preempted" | "off_cpu"}_ns`, number | null>} TimeSplit */
+/** @typedef {{ name: string } & Record<"acquisitions" | "waits" | `${"" | "max_"}${"wait" | "hold"}_ns`, number>} Lock */
 
 /** @typedef {{ base_ns: number, new_ns: number }} Sides */
 /** @typedef {Sides & { per_frame: boolean, paths: (Label & Sides & { id: number, parent: number })[] }} Difference */
@@ -154,8 +154,8 @@
  *   scopes: ScopeRow[],
  *   allocations: { matching: number, allocations: Allocation[] },
  *   gpu: { queues: Queue[], gpu_bound_frames: number, cpu_bound_frames: number, warnings: string[] },
- *   locks: Lock[],
- *   scheduling: { limit: string, threads: TimeSplit[], scopes: TimeSplit[] },
+ *   locks: { locks: Lock[], holders: { lock: string, thread: number | null, scope: string }[] },
+ *   scheduling: { limit: string | null, threads: TimeSplit[] | null, scopes: TimeSplit[] | null },
  *   difference: Difference,
  *   compare: { changes: Change[] },
  * }} Answers

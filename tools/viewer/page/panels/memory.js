@@ -29,7 +29,8 @@ export class MemoryPanel extends Panel {
   #list = new Table({
     key: "allocations",
     identify: (row) => `${row.address} ${row.begin_ns}`,
-    onOpen: (row) => this.profile.reveal({ begin: row.begin_ns, end: row.end_ns }),
+    onOpen: (row) =>
+      this.profile.reveal({ begin: row.begin_ns, end: row.begin_ns + row.lifetime_ns }),
   });
 
   get #question() {
@@ -71,18 +72,21 @@ export class MemoryPanel extends Panel {
         { title: "Made at", value: (row) => row.begin_ns, format: moment, width: "96px" },
         {
           title: "Lifetime",
-          value: (row) => row.end_ns - row.begin_ns,
+          value: (row) => row.lifetime_ns,
           format: duration,
           cell: (row) =>
-            row.fate === "freed"
-              ? duration(row.end_ns - row.begin_ns)
-              : el("span", "warning", row.fate),
+            row.fate === "freed" ? duration(row.lifetime_ns) : el("span", "warning", row.fate),
           width: "76px",
         },
         { title: "Scope", value: (row) => row.scope, width: "minmax(90px, 1fr)" },
-        { title: "Thread", value: (row) => row.thread, width: "90px" },
+        { title: "Thread", value: (row) => this.profile.threadName(row.thread), width: "90px" },
         { title: "Pool", value: (row) => row.pool, width: "90px" },
         { title: "Address", value: (row) => row.address, width: "130px" },
+        {
+          title: "Stack",
+          value: (row) => row.stack.map(({ name }) => name).join(" ‹ "),
+          width: "480px",
+        },
       ],
       allocations,
     );

@@ -55,25 +55,15 @@ export class WaitsPanel extends Panel {
   }
 
   #drawSplits() {
-    const { scopes = [], threads = [], limit = "" } = this.#scheduling.answer ?? {};
+    const { scopes, threads, limit } = this.#scheduling.answer ?? {};
     const isOfScopes = this.#subject.value === "scopes";
-    const rows = (isOfScopes ? scopes : threads).filter((row) => search.matches(row.name));
-    const parts = /** @type {const} */ ([
-      ["Running", "running_ns"],
-      ["Blocked", "blocked_ns"],
-      ["Preempted", "preempted_ns"],
-      ["Off the CPU", "off_cpu_ns"],
-    ]).filter(([, field]) => rows.some((row) => row[field]));
-    /** @param {TimeSplit} row */
-    const totalOf = (row) => parts.reduce((sum, [, field]) => sum + (row[field] ?? 0), 0);
-    /** @type {import("../widgets/table.js").Column<TimeSplit>[]} */
-    const columns = parts.map(([title, field]) => ({
-      title,
-      value: (row) => row[field] ?? 0,
-      format: duration,
-      bar: (row) => (row[field] ?? 0) / totalOf(row),
-      width: "130px",
-    }));
+    const rows = ((isOfScopes ? scopes : threads) ?? []).filter((row) => search.matches(row.name));
+    const columns = [
+      splitColumn("Running", "running_ns"),
+      splitColumn("Off the CPU", "off_cpu_ns"),
+      splitColumn("Blocked", "blocked_ns"),
+      splitColumn("Preempted", "preempted_ns"),
+    ];
     fill(this.#status, limit);
     if (!this.#splits.element.parentNode) fill(this.body, this.#splits.element);
     this.#splits.show(
@@ -90,6 +80,12 @@ export class WaitsPanel extends Panel {
   }
 
   #drawLocks() {
+    const { locks = [], holders = [] } = this.#locks.answer ?? {};
+    /** @param {string} name */
+    const mainHolder = (name) => {
+      const { thread, scope } = holders.find(({ lock }) => lock === name) ?? {};
+      return [this.profile.threadName(thread ?? 0), scope].filter(Boolean).join(" in ");
+    };
     fill(this.#status);
     if (!this.#lockTable.element.parentNode) fill(this.body, this.#lockTable.element);
     this.#lockTable.show(
@@ -112,14 +108,27 @@ export class WaitsPanel extends Panel {
           width: "100px",
         },
         {
-          title: "Held while others waited by",
-          value: ({ holders }) =>
-            holders
-              .map(({ thread, scope }) => (scope ? `${thread} in ${scope}` : thread))
-              .join(", "),
+          title: "Others mostly waited for",
+          value: (row) => mainHolder(row.name),
         },
       ],
-      (this.#locks.answer ?? []).filter((row) => search.matches(row.name)),
+      locks.filter((row) => search.matches(row.name)),
     );
   }
+}
+
+/**
+ * A part that was not measured is blank, not zero.
+ * @param {string} title
+ * @param {Exclude<keyof TimeSplit, "name">} field
+ * @returns {import("../widgets/table.js").Column<TimeSplit>}
+ */
+function splitColumn(title, field) {
+  return {
+    title,
+    value: (row) => row[field] ?? -1,
+    format: (ns) => (ns < 0 ? "" : duration(ns)),
+    bar: (row) => (row[field] ?? 0) / (row.total_ns ?? 1),
+    width: "130px",
+  };
 }
