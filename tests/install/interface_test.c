@@ -50,13 +50,14 @@ START_TEST(only_tracekit_names_and_the_documented_hooks_are_exported) {
 }
 END_TEST
 
+/* A name that ends in _ may be declared only for a macro's type check. */
 START_TEST(every_declared_function_is_exported) {
     run_ok(HEADERS " | sed 's/.*/#include <&>/' | gcc -x c -fsyntax-only -aux-info declared" INCLUDE
                    "-");
     run_ok("nm -D --defined-only '" BUILD_DIR
            "/lib/libtracekit.so' | cut -d' ' -f3 | sort >exported");
     run_ok(
-        "grep ' extern ' declared | cut -d'(' -f1 | grep -o 'tracekit_[a-z0-9_]* $' | tr -d ' ' | sort -u >wanted");
+        "grep ' extern ' declared | cut -d'(' -f1 | grep -o 'tracekit_[a-z0-9_]*[^_] $' | tr -d ' ' | sort -u >wanted");
     assert_contains(run_ok("cat wanted"), "\ntracekit_start\n");
     ck_assert_str_eq(run_ok("comm -23 wanted exported"), "");
 }

@@ -128,10 +128,13 @@ void report_functions(struct report *report) {
     tracekit_tree_options options = {.shape = {.bottom_up = true, .max_depth = 1}};
     const tracekit_tree *tree =
         report->totals->samples ? ASK(report, tracekit_get_tree, &options) : NULL;
-    if (tree && tree->count) {
-        print_top_heading("Sampled functions", tree->count, report->call->limit);
+    size_t count = 0; /* of those with time of their own, which come first */
+    while (tree && count < tree->count && tree->nodes[count].self.weight)
+        count++;
+    if (count) {
+        print_top_heading("Sampled functions", count, report->call->limit);
         struct table table = section_table(report, columns, report->call->limit);
-        for (size_t i = 0; i < TK_MIN(tree->count, table.limit); i++) {
+        for (size_t i = 0; i < TK_MIN(count, table.limit); i++) {
             const tracekit_node *node = &tree->nodes[i];
             table_text(&table, node->label->name);
             table_duration(&table, (double)node->self.weight);
