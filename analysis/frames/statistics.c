@@ -160,7 +160,7 @@ tracekit_get_frame_statistics(tracekit_profile *profile, const tracekit_query *q
     struct tk_selection selection;
     if (!tk_select(&selection, profile, query, error))
         return NULL;
-    struct tk_row_choice choice = {.subjects = ~0u, .per_call = true};
+    struct tk_row_choice choice = {.subjects = ~0u, .per_call = !options || !options->no_per_call};
     if (!options || !options->functions)
         choice.subjects &= ~TK_SUBJECT_BIT(TRACEKIT_SUBJECT_FUNCTION);
     struct tk_frames frames;

@@ -5,7 +5,7 @@
 
 /* Each takes some 400 bytes on its way into a hierarchy. */
 enum { MAX_PATHS = 1000000 };
-enum { MANY_KEYS = 2048, AHEAD = 6 };
+enum { MANY_KEYS = 2048, AHEAD = 12 };
 
 struct site_keys {
     const char *name;
@@ -22,13 +22,13 @@ struct scope_sweep {
 
 struct key_state {
     uint64_t track, open_until; /* of the key's last outermost span */
-    struct tk_histogram per_call;
 };
 
 struct sweep_worker {
     struct tk_splitter splitter;
     uint64_t track;
     TK_ARRAY(struct key_state) keys;
+    TK_ARRAY(struct tk_histogram) per_call; /* by key, if they are wanted */
     struct tk_paths paths;
     TK_ARRAY(uint32_t) shared_paths; /* by the worker's own path */
     /* For the spans that are open, by depth. */
@@ -109,7 +109,7 @@ __attribute__((always_inline)) static inline bool split_as(struct sweep_worker *
     piece.parent = parent;
     piece.total = outermost;
     if (tk_split(&state->splitter, &piece) && call_ns && key)
-        state->splitter.failed |= !tk_histogram_add(&known->per_call, (double)*call_ns);
+        state->splitter.failed |= !tk_histogram_add(&state->per_call.items[key], (double)*call_ns);
     return outermost;
 }
 
@@ -124,19 +124,18 @@ static void leave_out_wait(struct sweep_worker *state, const struct tk_span *wai
     }
 }
 
-/* With many names, each of a span's three look-ups would wait for memory. */
+/* With many names, each of a span's look-ups would wait for memory. */
 static inline void look_ahead(const struct scope_sweep *scopes, const struct sweep_worker *state,
                               const struct tk_span *span) {
-    __builtin_prefetch(keys_of(scopes, span + 3 * AHEAD));
-    uint32_t later = keys_of(scopes, span + 2 * AHEAD)->scope;
-    __builtin_prefetch(&state->keys.items[later]);
-    __builtin_prefetch(&state->keys.items[later].per_call.loose.capacity);
-    if (later < state->splitter.newest.count)
-        __builtin_prefetch(&state->splitter.newest.items[later]);
-    const struct tk_histogram *soon =
-        &state->keys.items[keys_of(scopes, span + AHEAD)->scope].per_call;
-    if (soon->loose.items)
-        __builtin_prefetch(soon->loose.items + soon->loose.count);
+    __builtin_prefetch(keys_of(scopes, span + 2 * AHEAD));
+    uint32_t key = keys_of(scopes, span + AHEAD)->scope;
+    __builtin_prefetch(&state->keys.items[key]);
+    if (key < state->splitter.newest.count)
+        __builtin_prefetch(&state->splitter.newest.items[key]);
+    if (key < state->per_call.count) {
+        __builtin_prefetch(&state->per_call.items[key]);
+        __builtin_prefetch(&state->per_call.items[key].loose.capacity);
+    }
 }
 
 static void split_by_subject(const struct scope_sweep *scopes, struct sweep_worker *state,
@@ -145,7 +144,7 @@ static void split_by_subject(const struct scope_sweep *scopes, struct sweep_work
     state->track++;
     for (size_t i = 0; i < track->spans.count; i++) {
         const struct tk_span *span = &track->spans.items[i];
-        if (scopes->key_count > MANY_KEYS && i + 3 * AHEAD < track->spans.count)
+        if (scopes->key_count > MANY_KEYS && i + 2 * AHEAD < track->spans.count)
             look_ahead(scopes, state, span);
         const struct site_keys *own = state->open_sites[span->depth] = keys_of(scopes, span);
         const struct site_keys *parent = span->depth ? state->open_sites[span->depth - 1] : &none;
@@ -167,7 +166,8 @@ static bool split_chunk(struct tk_worker *worker) {
     struct sweep_worker *state = worker->state;
     state->splitter.frames = scopes->sweep->frames;
     state->splitter.shares.count = 0;
-    if (!tk_extend(&state->keys, scopes->key_count))
+    if (!tk_extend(&state->keys, scopes->key_count) ||
+        (scopes->sweep->per_call && !tk_extend(&state->per_call, scopes->key_count)))
         return false;
     for (const struct tk_track *track; (track = tk_next_track(worker));)
         if (scopes->sweep->paths)
@@ -209,13 +209,14 @@ static bool finish_worker(struct tk_worker *worker) {
     const struct scope_sweep *scopes = worker->context;
     struct sweep_worker *state = worker->state;
     bool ok = true;
-    for (size_t key = 1; key < state->keys.count; key++) {
-        struct tk_histogram *calls = &state->keys.items[key].per_call;
+    for (size_t key = 1; key < state->per_call.count; key++) {
+        struct tk_histogram *calls = &state->per_call.items[key];
         ok = ok && tk_histogram_merge(&scopes->sweep->subjects->all.items[key].per_call, calls);
         tk_histogram_free(calls);
     }
     tk_splitter_free(&state->splitter);
     tk_array_free(&state->keys);
+    tk_array_free(&state->per_call);
     tk_paths_free(&state->paths);
     tk_array_free(&state->shared_paths);
     return ok;

@@ -43,7 +43,8 @@ static enum link link_of_known_wait(const struct tk_inquiry *inquiry,
     if (looks_idle(inquiry, other))
         return close && lag >= 0 && other->calls <= other->typical_calls + 1 ? THROUGH_A_WAIT
                                                                              : NO_LINK;
-    if (lag < -0.1 * waiter->delay)
+    /* The thread that it woke may have taken its CPU before it could end its scope. */
+    if (-lag > 0.05 * waiter->delay + (is_frame_work(inquiry, other) ? inquiry->typical_length : 0))
         return NO_LINK;
     if (close)
         return is_frame_work(inquiry, other) ? CLOSE_LINK : BACKGROUND_LINK;
@@ -55,7 +56,11 @@ static enum link link_of_possible_wait(const struct tk_inquiry *inquiry,
                                        const struct tk_suspect *waiter,
                                        const struct tk_suspect *other, double lag) {
     const struct tk_evidence *evidence = inquiry->evidence;
-    if (looks_idle(inquiry, other) || lag < 0 || other->delay < 0.5 * waiter->delay ||
+    /* A wait for work would have been followed by that work, within the frame. */
+    double frame_end = (double)inquiry->evidence->frames.items[inquiry->frame].end_ns;
+    bool held_up = other->end > frame_end && -lag < inquiry->typical_length && other->familiar &&
+                   !tk_suspect_was_running(waiter);
+    if (looks_idle(inquiry, other) || (lag < 0 && !held_up) || other->delay < 0.5 * waiter->delay ||
         tk_scope_of_path(evidence, other->path) == tk_scope_of_path(evidence, waiter->path))
         return NO_LINK;
     if (!is_frame_work(inquiry, other))
@@ -75,9 +80,8 @@ static enum link link_of_possible_wait(const struct tk_inquiry *inquiry,
 
 static enum link link_between(const struct tk_inquiry *inquiry, const struct tk_suspect *waiter,
                               const struct tk_suspect *other) {
-    double frame_end = (double)inquiry->evidence->frames.items[inquiry->frame].end_ns;
     if (other->side == TK_SIDE_MAIN || other->questioned || other->thread == waiter->thread ||
-        other->end >= frame_end || other->delay - other->taken < inquiry->least_delay / 2 ||
+        other->delay - other->taken < inquiry->least_delay / 2 ||
         overlap_of(waiter, other) < 0.3 * TK_MIN(waiter->delay, other->delay))
         return NO_LINK;
     double lag = waiter->end - other->end;

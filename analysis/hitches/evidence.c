@@ -89,9 +89,13 @@ static void add_stretch(struct gatherer *gatherer, const struct lane *lane,
     size_t first = frame_after(gatherer, stretch.begin), at = first;
     for (; begins_before(gatherer, at, stretch.end); at++) {
         const tracekit_frame *frame = &gatherer->evidence->frames.items[at];
-        if (stretch.path || lane->thread == frame->thread)
-            add_time(activity_of(gatherer, at, lane->thread, lane->queue, stretch.path),
-                     TK_MAX(stretch.begin, frame->begin_ns), TK_MIN(stretch.end, frame->end_ns));
+        if (!stretch.path && lane->thread != frame->thread)
+            continue;
+        struct tk_activity *activity =
+            activity_of(gatherer, at, lane->thread, lane->queue, stretch.path);
+        add_time(activity, TK_MAX(stretch.begin, frame->begin_ns),
+                 TK_MIN(stretch.end, frame->end_ns));
+        activity->overrun = tk_earlier_by(stretch.end, frame->end_ns);
     }
     if (at > first && lane->thread)
         gatherer->failed |= !tk_push(&gatherer->stretches, stretch);

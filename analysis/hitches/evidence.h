@@ -38,6 +38,7 @@ struct tk_activity {
     uint32_t thread, queue; /* one is 0; the queue is an index plus 1 */
     uint32_t calls;
     uint64_t self, first;
+    uint64_t overrun; /* how long its last stretch went on after the frame */
     struct tk_burst latest, largest;
     uint64_t signs[TK_SIGN_COUNT];
     struct tk_lock_wait longest_lock;

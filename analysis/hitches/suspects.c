@@ -143,6 +143,8 @@ static void compare_path(const struct tk_inquiry *inquiry, struct tk_suspect *pa
         bool one_burst = lead->largest.self >= lead->self / 3;
         path->begin = (double)(one_burst ? lead->largest.begin : lead->first);
         path->end = (double)(one_burst ? lead->largest.end : lead->latest.end);
+        if (path->side != TK_SIDE_MAIN && path->end == (double)lead->latest.end)
+            path->end += (double)lead->overrun;
         path->thread = lead->thread;
         path->own_delay = TK_MIN(path->own_delay, (double)lead->self - leads[count / 2]);
     }

@@ -36,6 +36,7 @@ static bool show_statistics(struct call *call, const tracekit_frame_times *times
 static int run(struct call *call) {
     bool wants_rows = per_call || statistics_options.functions;
     as_tree |= tree_options.by_maximum;
+    statistics_options.no_per_call = call->format == OUTPUT_TEXT && !per_call;
     if (as_tree && wants_rows)
         return fail("--per-call and --functions are for the tables, not for --tree or --max");
     const tracekit_frame_times *times =

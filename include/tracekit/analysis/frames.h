@@ -108,7 +108,8 @@ typedef struct tracekit_frame_statistics {
 } tracekit_frame_statistics;
 
 typedef struct tracekit_statistics_options {
-    bool functions; /* give rows for sampled functions too */
+    bool functions;   /* give rows for sampled functions too */
+    bool no_per_call; /* leave `per_call` empty, which is quicker */
 } tracekit_statistics_options;
 
 /* It fails if the range has no frame. */
