@@ -169,6 +169,23 @@ static bool applies(const struct tk_lineup *lineup, const struct tk_contender *c
     return !tk_measures[measure].of_self || contender->self[0] < 0.9 * contender->total[0];
 }
 
+static double quick_change(const struct tk_lineup *lineup, const struct tk_contender *contender,
+                           bool of_self) {
+    double least[2] = {INFINITY, INFINITY};
+    for (size_t run = 0; run < run_count(lineup); run++) {
+        const tracekit_frame_row *row = contender->rows[run];
+        double *side = &least[run >= lineup->trials.base_count];
+        *side = fmin(*side, !row ? 0 : of_self ? row->self_per_frame.min : row->per_frame.min);
+    }
+    unsigned quick = of_self ? SELF_QUICK : QUICK;
+    double in_p10 =
+        log(mean_of(lineup, contender, quick, true) / mean_of(lineup, contender, quick, false));
+    double in_least = log(least[1] / least[0]);
+    if (!isfinite(in_p10))
+        return NAN;
+    return isfinite(in_least) && fabs(in_least) < fabs(in_p10) ? in_least : in_p10;
+}
+
 static bool add_trial(struct tk_lineup *lineup, struct tk_contender *contender, unsigned measure,
                       double floor_ns) {
     size_t runs = run_count(lineup);
@@ -186,10 +203,8 @@ static bool add_trial(struct tk_lineup *lineup, struct tk_contender *contender, 
         trial.lone_noise += value > 0 ? lone_noise(row, measure) / (double)runs : 0;
     }
     trial.least_noise = TK_MAX(sqrt(trial.least_noise), least_noise);
-    unsigned quick = tk_measures[measure].of_self ? SELF_QUICK : QUICK;
-    double before = mean_of(lineup, contender, quick, false),
-           after = mean_of(lineup, contender, quick, true);
-    trial.quick_change = lineup->per_frame && before > 0 && after > 0 ? log(after / before) : NAN;
+    trial.quick_change =
+        lineup->per_frame ? quick_change(lineup, contender, tk_measures[measure].of_self) : NAN;
     contender->trials[measure] = lineup->trials.list.count + 1;
     return tk_push(&lineup->trials.list, trial);
 }
@@ -247,6 +262,9 @@ bool tk_line_up(struct tk_lineup *lineup, struct tk_run_summary *const *summarie
     for (size_t run = 0; run < run_count(lineup); run++)
         if (!add_run(lineup, run, summaries[run]))
             return false;
+    const struct tk_contender *frame = lineup->per_frame ? lineup->contenders.items : NULL;
+    lineup->trials.frames_doubled =
+        frame && (frame->total[1] > 2 * frame->total[0] || frame->total[0] > 2 * frame->total[1]);
     return add_trials(lineup);
 }
 

@@ -121,7 +121,8 @@ static void apply_gap(const struct tk_trials *trials, struct tk_trial *trial) {
     double uneven = isnan(trial->quick_change) ? 0
                     : slow                     ? difference - trial->quick_change
                                                : trial->quick_change - difference;
-    trial->noise = wide_gap + TK_MAX(TK_MAX(spread, 0.8 * uneven), 3 * error_of(&sides, variance));
+    trial->noise = wide_gap + TK_MAX(TK_MAX(spread, trials->frames_doubled ? 0.7 * uneven : uneven),
+                                     3 * error_of(&sides, variance));
 }
 
 bool tk_judge_trials(struct tk_trials *trials) {

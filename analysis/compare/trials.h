@@ -6,20 +6,22 @@
 
 /* Values are natural logarithms, so differences are ratios. */
 struct tk_trial {
-    double *values;      /* the base's runs, then the new ones */
-    double least_noise;  /* a standard deviation that one run's value cannot beat */
-    double lone_noise;   /* the same, where there are too few runs to show it */
-    double quick_change; /* in the subject's quickest frames; NaN if it is not known */
-    bool gauges_speed;   /* it is one of those that show how fast the machine was in each run */
+    double *values;     /* the base's runs, then the new ones */
+    double least_noise; /* a standard deviation that one run's value cannot beat */
+    double lone_noise;  /* the same, where there are too few runs to show it */
+    /* The smaller of the changes in the subject's minimum and p10; NaN if it is not known. */
+    double quick_change;
+    bool gauges_speed; /* it is one of those that show how fast the machine was in each run */
 
     double base, new_value; /* means */
     double noise;           /* a smaller difference may be chance */
 };
 
-/* Fill in the counts and the list. */
+/* Fill in all but the last field. */
 struct tk_trials {
     size_t base_count, new_count;
     TK_ARRAY(struct tk_trial) list;
+    bool frames_doubled; /* or halved, on average */
 
     size_t disturbed[2]; /* on each side, the index of a run that was set aside, or SIZE_MAX */
 };

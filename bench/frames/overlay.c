@@ -1,4 +1,4 @@
-/* The overlay's query, made in every frame of a live game, while another thread records without
+/* The overlay, read in every frame of a live game, while another thread records without
  * ever sleeping. Usage: overlay SCOPES_A_FRAME */
 #include "bench/measure.h"
 
@@ -7,7 +7,7 @@
 #include <tracekit/tracekit.h>
 #include <unistd.h>
 
-enum { FRAMES = 360, SHOWN = 120, FRAME_NS = 8333333 };
+enum { FRAMES = 120, SHOWN = 120, FRAME_NS = 8333333 };
 
 static long scopes_a_frame;
 static bool stopping;
@@ -41,7 +41,10 @@ static void *record_without_sleeping(void *blocked) {
     return NULL;
 }
 
-static bool query(tracekit_profile *profile, tracekit_error *error) {
+/* What the overlay's thread does, on the caller's. */
+static bool query_directly(tracekit_profile *profile, tracekit_error *error) {
+    if (!tracekit_profile_refresh(profile, error))
+        return false;
     const tracekit_query recent = {.last_frames = SHOWN};
     const tracekit_tree_options flat = {
         .shape = {.bottom_up = true, .max_depth = 1, .no_lookup = true}};
@@ -56,36 +59,41 @@ static bool query(tracekit_profile *profile, tracekit_error *error) {
     return ok;
 }
 
-static void print_times(const char *what, double *ms, size_t count, double target) {
+static void print_times(const char *what, double *ms, double target) {
     char measure[96];
     snprintf(measure, sizeof measure, "overlay, %ld scopes a frame: %s, median", scopes_a_frame,
              what);
-    print_row(measure, median(ms, count), "ms", target);
-    snprintf(measure, sizeof measure, "overlay, %ld scopes a frame: %s, p99", scopes_a_frame, what);
-    print_row(measure, ms[count * 99 / 100], "ms", 0);
+    print_row(measure, median(ms, FRAMES), "ms", 0);
+    snprintf(measure, sizeof measure, "overlay, %ld scopes a frame: %s, worst", scopes_a_frame,
+             what);
+    print_row(measure, ms[FRAMES - 1], "ms", target);
 }
 
-static bool play(tracekit_profile *profile, tracekit_error *error) {
-    static double refreshes[FRAMES], totals[FRAMES];
-    for (int frame = -2; frame < FRAMES; frame++) {
+/* Without an overlay, it queries the profile itself. */
+static bool play(tracekit_profile *profile, tracekit_overlay *overlay, tracekit_error *error) {
+    double ms[FRAMES];
+    for (int frame = overlay ? -SHOWN : 0; frame < FRAMES; frame++) {
         double end = now_ns() + FRAME_NS;
         work(scopes_a_frame / 2);
         TRACEKIT_FRAME();
-        if (frame < 0)
-            continue;
         double start = now_ns();
-        if (!tracekit_profile_refresh(profile, error))
+        bool answered =
+            overlay ? tracekit_overlay_read(overlay) != NULL : query_directly(profile, error);
+        if (frame >= 0 && !answered)
             return false;
-        refreshes[frame] = (now_ns() - start) / 1e6;
-        if (!query(profile, error))
-            return false;
-        totals[frame] = (now_ns() - start) / 1e6;
+        ms[frame < 0 ? 0 : frame] = (now_ns() - start) / 1e6;
         double left = end - now_ns();
         usleep(left > 0 ? (useconds_t)(left / 1000) : 0);
     }
-    print_times("refresh", refreshes + SHOWN, FRAMES - SHOWN, 0);
-    print_times("refresh and query", totals + SHOWN, FRAMES - SHOWN, 1);
+    print_times(overlay ? "read" : "direct query", ms, overlay ? 1 : 0);
     return true;
+}
+
+static bool play_both_ways(tracekit_profile *profile, tracekit_error *error) {
+    tracekit_overlay *overlay = tracekit_overlay_open(profile, NULL, error);
+    bool ok = overlay && play(profile, overlay, error);
+    tracekit_overlay_close(overlay);
+    return ok && play(profile, NULL, error);
 }
 
 static void discard(const char *message) {
@@ -95,14 +103,14 @@ static void discard(const char *message) {
 int main(int argc, char **argv) {
     scopes_a_frame = argc > 1 ? strtol(argv[1], NULL, 10) : 1000;
     tracekit_set_log(discard);
-    tracekit_error error = {"cannot start a thread"};
+    tracekit_error error = {"no thread or no view"};
     const tracekit_options options = {
         .size = sizeof options, .path = "overlay.tracekit", .sample_hz = 1000};
     tracekit_profile *profile = tracekit_start(&options, &error) ? tracekit_snapshot(&error) : NULL;
     pthread_t thread;
     long blocked = 0;
     if (!profile || pthread_create(&thread, NULL, record_without_sleeping, &blocked) ||
-        !play(profile, &error)) {
+        !play_both_ways(profile, &error)) {
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }

@@ -52,7 +52,7 @@ static bool run_frames(struct engine *engine) {
     for (unsigned frame = 0; running && frame < options->frames; frame++) {
         running = run_frame(engine, frame);
         if (options->overlay)
-            overlay_update(&overlay, frame);
+            overlay_update(&overlay);
         TRACEKIT_FRAME();
     }
     overlay_close(&overlay);

@@ -8,13 +8,15 @@
 /* A zeroed one is closed. */
 struct overlay {
     tracekit_profile *profile;
+    tracekit_overlay *feed;
+    uint64_t drawn; /* the number of the last update that was printed */
     unsigned lines; /* that are on the terminal */
 };
 
 /* Starts a recording if none is running. It prints why when it fails. */
 bool overlay_open(struct overlay *overlay);
-/* Call it in every frame. It never makes a thread that is recording wait. */
-void overlay_update(struct overlay *overlay, unsigned frame);
+/* Call it in every frame. */
+void overlay_update(struct overlay *overlay);
 void overlay_close(struct overlay *overlay);
 
 #endif

@@ -11,6 +11,7 @@
 #include "analysis/info.h"
 #include "analysis/memory.h"
 #include "analysis/notes.h"
+#include "analysis/overlay.h"
 #include "analysis/profile.h"
 #include "analysis/scopes.h"
 #include "analysis/timeline.h"
