@@ -118,7 +118,9 @@ static void collect(void *unused) {
     self->lane.frees_blocks = true;
     collector.has_own_descriptors = tk_leave_host_descriptors(collector.output.file.fd);
     sem_post(&collector.settled);
-    if (collect_until_stopped(&error))
+    bool whole = collect_until_stopped(&error);
+    tk_output_unlock(&collector.output);
+    if (whole)
         return;
     tk_gate_set(TK_GATE_CLOSED);
     __atomic_store_n(&collector.failed, true, __ATOMIC_RELEASE);

@@ -85,7 +85,7 @@ static bool admit(struct tk_lane *lane, size_t words) {
         return false;
     settle_drops(lane);
     lane->dropping = !make_room(lane, words, TK_CLAIM_ORDINARY) &&
-                     (TK_LOAD(tk_drop_when_full) || !wait_for_room(lane, words));
+                     ((lane->thread && TK_LOAD(tk_drop_when_full)) || !wait_for_room(lane, words));
     update_limit(lane);
     return !lane->dropping;
 }

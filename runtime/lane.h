@@ -17,7 +17,7 @@ struct tk_lane {
     uint64_t dropped;
 };
 
-/* Whether a thread loses events, rather than wait, when the pool is full. */
+/* Whether a host's thread loses events, rather than wait, when the pool is full. */
 extern bool tk_drop_when_full;
 
 void tk_lane_write_edge(struct tk_lane *lane, uint32_t code);

@@ -117,6 +117,10 @@ bool tk_output_end(struct tk_output *output, tracekit_error *error) {
            tk_fail(error, "%s was deleted while it was being written", output->file.path);
 }
 
+void tk_output_unlock(struct tk_output *output) {
+    fcntl(tk_descriptor_get(&output->file), F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+}
+
 void tk_output_close(struct tk_output *output) {
     tk_ring_free(output->ring);
     tk_descriptor_close(&output->file);

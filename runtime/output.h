@@ -28,6 +28,9 @@ bool tk_output_write(struct tk_output *output, const struct tk_packer *packer,
                      tracekit_error *error);
 /* Marks the profile complete. */
 bool tk_output_end(struct tk_output *output, tracekit_error *error);
+/* Shows that nobody writes it any more. Closing may not: a thread's descriptors outlast its join.
+ */
+void tk_output_unlock(struct tk_output *output);
 void tk_output_close(struct tk_output *output);
 
 #endif

@@ -7,6 +7,7 @@
 #include <linux/seccomp.h>
 #include <signal.h>
 #include <stddef.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -100,13 +101,20 @@ static long allocations_left = -1;
 static bool instrumented;
 static pthread_mutex_t heap_lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 
-static bool may_allocate(void) {
+/* Not the loader's: glibc ends any process in which it cannot allocate a library's thread-local
+ * data. */
+static bool is_from_loader(const void *caller) {
+    enum { LOADER_SIZE = 256 << 10 };
+    return (uintptr_t)caller - getauxval(AT_BASE) < LOADER_SIZE;
+}
+
+static bool may_allocate(const void *caller) {
     if (__atomic_load_n(&instrumented, __ATOMIC_RELAXED)) {
         EXPECT(pthread_mutex_lock(&heap_lock) == 0);
         { TRACEKIT_SCOPE("allocate"); }
         pthread_mutex_unlock(&heap_lock);
     }
-    long left = __atomic_load_n(&allocations_left, __ATOMIC_RELAXED);
+    long left = is_from_loader(caller) ? -1 : __atomic_load_n(&allocations_left, __ATOMIC_RELAXED);
     if (left > 0)
         __atomic_store_n(&allocations_left, left - 1, __ATOMIC_RELAXED);
     errno = left ? errno : ENOMEM;
@@ -114,15 +122,15 @@ static bool may_allocate(void) {
 }
 
 void *malloc(size_t size) {
-    return may_allocate() ? __libc_malloc(size) : NULL;
+    return may_allocate(__builtin_return_address(0)) ? __libc_malloc(size) : NULL;
 }
 
 void *calloc(size_t count, size_t size) {
-    return may_allocate() ? __libc_calloc(count, size) : NULL;
+    return may_allocate(__builtin_return_address(0)) ? __libc_calloc(count, size) : NULL;
 }
 
 void *realloc(void *block, size_t size) {
-    return may_allocate() ? __libc_realloc(block, size) : NULL;
+    return may_allocate(__builtin_return_address(0)) ? __libc_realloc(block, size) : NULL;
 }
 
 static void out_of_memory(void) {
