@@ -1,5 +1,6 @@
 /* Times the analyzer's calls on a profile, each on one that has just been opened.
- * Usage: analysis_queries FILE [CALL...] */
+ * Usage: analysis_queries FILE [CALL|windows|sample_windows]...
+ * With VERBOSE set, it prints every window. */
 #include "bench/measure.h"
 
 #include <string.h>
@@ -98,20 +99,12 @@ static const void *sample_timeline(tracekit_profile *profile) {
 
 static void time_call(const char *name, const void *(*call)(tracekit_profile *)) {
     char title[96];
-    double times[3], start = now_ns();
+    double start = now_ns();
     tracekit_profile *profile = must(tracekit_profile_open(path, &error));
-    for (size_t i = 0; i < 3; i++, start = now_ns()) {
-        tracekit_release(must(call(profile)));
-        times[i] = (now_ns() - start) / 1e6;
-        if (!getenv("REPEAT"))
-            break;
-    }
-    tracekit_profile_close(profile);
+    tracekit_release(must(call(profile)));
     snprintf(title, sizeof title, "  %s", name);
-    print_row(title, times[0], "ms", 0);
-    snprintf(title, sizeof title, "  %s, asked a third time", name);
-    if (getenv("REPEAT"))
-        print_row(title, times[2], "ms", 0);
+    print_row(title, (now_ns() - start) / 1e6, "ms", 0);
+    tracekit_profile_close(profile);
 }
 
 /* The worst of several windows at each zoom, from the whole profile down to a microsecond. With
@@ -156,7 +149,7 @@ int main(int count, char **arguments) {
                  CALL(functions),      CALL(lines),          CALL(counters),
                  CALL(scope_timeline), CALL(fiber_timeline), CALL(sample_timeline)};
     if (count < 2) {
-        fprintf(stderr, "usage: analysis_queries FILE [CALL...]\n");
+        fprintf(stderr, "usage: analysis_queries FILE [CALL|windows|sample_windows]...\n");
         return 2;
     }
     path = arguments[1];
