@@ -4,7 +4,7 @@
 #include "analysis/worker.h"
 #include "base/os.h"
 
-enum { BUDGET = 96 << 20 };
+enum { BUDGET = 96 << 20, LONG_RANGE_CHUNKS = 8 * TK_GROUP_CHUNKS };
 
 /* A scan that is larger than the budget would push out each digest just before the next scan wants
  * it, so one that was used this lately keeps its place, and the newcomer is not kept. */
@@ -12,7 +12,7 @@ static const uint64_t IN_USE_NS = 2000000000, UNUSED_NS = 30000000000;
 
 struct identity {
     tk_digest_builder *build;
-    uint64_t variant, sequence;
+    uint64_t variant, sequence, chunks;
 };
 
 struct tk_digest_entry {
@@ -109,7 +109,11 @@ static struct tk_digest_entry *make(struct tk_worker *worker, const struct ident
     struct tk_worker builder = *worker;
     builder.selection = &everything;
     worker->scratch->digest_is_passing = worker->chunk->provisional;
-    if (!identity->build(&builder, identity->variant, &entry->bytes) || entry->bytes.failed) {
+    worker->scratch->digest_end = worker->chunk + identity->chunks;
+    bool built = identity->build(&builder, identity->variant, &entry->bytes);
+    if (builder.chunk != worker->chunk)
+        tk_worker_move(worker, worker->chunk);
+    if (!built || entry->bytes.failed) {
         let_go(entry);
         return NULL;
     }
@@ -118,9 +122,9 @@ static struct tk_digest_entry *make(struct tk_worker *worker, const struct ident
     return entry;
 }
 
-const struct tk_buffer *tk_digest(struct tk_worker *worker, tk_digest_builder *build,
-                                  uint64_t variant) {
-    const struct identity identity = {build, variant, worker->chunk->sequence};
+static const struct tk_buffer *obtain(struct tk_worker *worker, tk_digest_builder *build,
+                                      uint64_t variant, size_t chunks) {
+    const struct identity identity = {build, variant, worker->chunk->sequence, chunks};
     struct tk_digests *digests = &worker->selection->profile->digests;
     struct tk_digest_entry *entry = worker->chunk->provisional ? NULL : find(digests, &identity);
     if (!entry && !(entry = make(worker, &identity)))
@@ -131,10 +135,56 @@ const struct tk_buffer *tk_digest(struct tk_worker *worker, tk_digest_builder *b
     return NULL;
 }
 
+const struct tk_buffer *tk_digest(struct tk_worker *worker, tk_digest_builder *build,
+                                  uint64_t variant) {
+    return obtain(worker, build, variant, 1);
+}
+
+const struct tk_buffer *tk_group_digest(struct tk_worker *worker, tk_digest_builder *build,
+                                        uint64_t variant) {
+    return obtain(worker, build, variant, TK_GROUP_CHUNKS);
+}
+
+const struct tk_store_chunk *tk_whole_group(const struct tk_worker *worker,
+                                            const struct tk_selection *range) {
+    const struct tk_store *store = range->store;
+    size_t index = (size_t)(worker->chunk - store->chunks.items);
+    size_t place = worker->chunk->sequence % TK_GROUP_CHUNKS;
+    if (place > index || index - place + TK_GROUP_CHUNKS > store->chunks.count)
+        return NULL;
+    const struct tk_store_chunk *first = worker->chunk - place;
+    for (size_t i = 0; i < TK_GROUP_CHUNKS; i++)
+        if (first[i].sequence != worker->chunk->sequence - place + i || first[i].provisional ||
+            !tk_covers_chunk(range, &first[i]))
+            return NULL;
+    /* The final chunk is read alone, for the scopes that are open at its end. */
+    return &first[TK_GROUP_CHUNKS - 1] == tk_final_chunk(range) ? NULL : first;
+}
+
+bool tk_digest_next_chunk(struct tk_worker *worker) {
+    if (worker->chunk + 1 == worker->scratch->digest_end)
+        return false;
+    tk_worker_move(worker, worker->chunk + 1);
+    return true;
+}
+
+const struct tk_buffer *tk_summable_digest(struct tk_worker *worker,
+                                           const struct tk_selection *range,
+                                           tk_digest_builder *build, uint64_t variant) {
+    static const struct tk_buffer empty;
+    size_t first, end;
+    tk_selected_chunks(range, &first, &end);
+    const struct tk_store_chunk *group =
+        end - first >= LONG_RANGE_CHUNKS ? tk_whole_group(worker, range) : NULL;
+    if (!group)
+        return tk_digest(worker, build, variant);
+    return group == worker->chunk ? tk_group_digest(worker, build, variant) : &empty;
+}
+
 bool tk_digests_pay(const struct tk_selection *selection, tk_digest_builder *build) {
     struct tk_digests *digests = &selection->profile->digests;
     pthread_mutex_lock(&digests->lock);
-    bool asked_before = tk_map_get(&digests->builders, (uintptr_t)build);
+    bool asked_before = digests->newest || tk_map_get(&digests->builders, (uintptr_t)build);
     tk_map_put(&digests->builders, (uintptr_t)build, 1); /* if it fails, only speed is lost */
     pthread_mutex_unlock(&digests->lock);
     return asked_before || selection->store->state == TK_STORE_RUNNING;

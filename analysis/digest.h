@@ -14,8 +14,27 @@ typedef bool tk_digest_builder(struct tk_worker *worker, uint64_t variant, struc
 const struct tk_buffer *tk_digest(struct tk_worker *worker, tk_digest_builder *build,
                                   uint64_t variant);
 
+/* A group is the chunks whose sequence numbers differ only in their low bits. One digest for all of
+ * them saves time and memory on a long range. A scan that uses groups must visit every chunk. */
+enum { TK_GROUP_CHUNKS = 32 };
+
+/* The first of the worker's chunk's group, if all of it is settled and in the range; else NULL. */
+const struct tk_store_chunk *tk_whole_group(const struct tk_worker *worker,
+                                            const struct tk_selection *range);
+/* The digest of the group that the worker's chunk begins. */
+const struct tk_buffer *tk_group_digest(struct tk_worker *worker, tk_digest_builder *build,
+                                        uint64_t variant);
+/* For a builder: moves its worker on to the group's next chunk. False if there is none. */
+bool tk_digest_next_chunk(struct tk_worker *worker);
+
+/* For a chunk that the range covers, in a scan that adds digests up in any order: its own digest,
+ * or in a long range its group's, which is empty for all but the first. */
+const struct tk_buffer *tk_summable_digest(struct tk_worker *worker,
+                                           const struct tk_selection *range,
+                                           tk_digest_builder *build, uint64_t variant);
+
 /* Whether a query is likely to be repeated, so that digests are worth their cost: the recording is
- * live, or this has been asked of the profile before. */
+ * live, this has been asked of the profile before, or other queries have left digests. */
 bool tk_digests_pay(const struct tk_selection *selection, tk_digest_builder *build);
 
 /* For a builder: this digest is good for now only, so it is not to be kept. */

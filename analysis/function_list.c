@@ -112,6 +112,8 @@ static bool charge_stand_in(struct tk_worker *worker, struct list *list, const c
 static bool charge_samples(struct tk_worker *worker, const struct tk_sampling *sampling,
                            struct list *list) {
     struct state *state = worker->state;
+    if (!(worker->chunk->sections & TK_SECTION_BIT(TK_TOPIC_SAMPLES)))
+        return true;
     size_t node_count = tk_worker_stacks(worker)->nodes.count;
     state->nodes.count = 0;
     if (!tk_extend(&state->nodes, node_count))
@@ -139,7 +141,10 @@ static bool digest_chunk(struct tk_worker *worker, uint64_t variant, struct tk_b
     TK_EACH (entry, &list->entries)
         list->by_label.items[entry->label] = 0;
     list->entries.count = 0;
-    bool ok = charge_samples(worker, &sampling, list);
+    bool ok;
+    do {
+        ok = charge_samples(worker, &sampling, list);
+    } while (ok && tk_digest_next_chunk(worker));
     tk_put_bytes(out, list->entries.items, list->entries.count * sizeof(struct entry));
     return ok;
 }
@@ -164,8 +169,8 @@ static bool add_chunk(struct tk_worker *worker) {
     inner.begin = inner.begin ? tk_later_by(inner.begin, job->sampling->reach_ns) : 0;
     if (!job->use_digests || !tk_covers_chunk(&inner, worker->chunk))
         return charge_samples(worker, job->sampling, &state->list);
-    const struct tk_buffer *digest =
-        tk_digest(worker, digest_chunk, job->sampling->weight << 1 | job->shape->fold_inlines);
+    const struct tk_buffer *digest = tk_summable_digest(
+        worker, &inner, digest_chunk, job->sampling->weight << 1 | job->shape->fold_inlines);
     return digest && add_entries(&state->list, (const struct entry *)digest->items,
                                  digest->count / sizeof(struct entry));
 }
@@ -218,7 +223,7 @@ tracekit_tree *tk_function_list(const struct tk_sampling *sampling,
                       .use_digests = !sampling->range->threads &&
                                      tk_digests_pay(sampling->range, digest_chunk)};
     struct tk_selection wider = tk_sampled_selection(sampling);
-    const struct tk_scan scan = {.sections = TK_SECTION_BIT(TK_TOPIC_SAMPLES),
+    const struct tk_scan scan = {.sections = job.use_digests ? 0 : TK_SECTION_BIT(TK_TOPIC_SAMPLES),
                                  .state_size = sizeof(struct state),
                                  .context = &job,
                                  .visit = add_chunk,

@@ -117,6 +117,40 @@ static bool list(const struct tk_selection *selection, void *result, struct scop
     return scope.fiber_name && tk_push(scopes, scope);
 }
 
+/* The chunk that ends a recording, or a view of a running one, has a list of them. */
+static bool ends_recording(const struct tk_selection *selection,
+                           const struct tk_store_chunk *chunk) {
+    const struct tk_store *store = selection->store;
+    bool ended = store->state == TK_STORE_COMPLETE || store->state == TK_STORE_RECOVERED;
+    return chunk == &tk_last(&store->chunks) && selection->end >= chunk->end &&
+           (chunk->provisional || (ended && !store->skipped_bytes));
+}
+
+static bool list_recorded(struct tk_worker *worker, void *result, struct scope_list *scopes) {
+    struct tk_records records;
+    tk_open_records(&records, worker, TK_TOPIC_FIBERS);
+    records.all = true;
+    tracekit_open_scope scope = {0};
+    for (struct tk_record record; tk_next_record(&records, &record);) {
+        if (record.kind != TK_RECORD_SUSPENDED_SCOPE ||
+            !tk_selects_thread(worker->selection, record.thread))
+            continue;
+        const char *name = tk_arena_copy(tk_result_arena(result), record.text, record.text_size);
+        bool nested = scope.suspended && scope.fiber == record.fields[0];
+        scope = (tracekit_open_scope){.thread = record.thread,
+                                      .on_fiber = true,
+                                      .suspended = true,
+                                      .fiber = record.fields[0],
+                                      .fiber_name = name,
+                                      .depth = nested ? scope.depth + 1 : 0,
+                                      .site.id = (uint32_t)record.fields[1],
+                                      .begin_ns = TK_MIN(record.fields[2], record.time)};
+        if (!name || !list(worker->selection, result, scopes, scope))
+            return false;
+    }
+    return true;
+}
+
 /* A fiber may have run during a gap, so only the chunks since the last one can tell. */
 static bool list_suspended(const struct tk_selection *selection, size_t final, void *result,
                            struct scope_list *scopes) {
@@ -144,20 +178,14 @@ static bool list_suspended(const struct tk_selection *selection, size_t final, v
     return ok;
 }
 
-static bool list_running(const struct tk_selection *selection, const struct tk_store_chunk *chunk,
-                         void *result, struct scope_list *scopes) {
-    struct tk_worker worker;
-    if (!tk_worker_open(&worker, selection))
-        return false;
-    tk_worker_move(&worker, chunk);
-    bool ok = true;
-    for (const struct tk_track *track; ok && (track = tk_next_track(&worker));)
+static bool list_running(struct tk_worker *worker, void *result, struct scope_list *scopes) {
+    for (const struct tk_track *track; (track = tk_next_track(worker));)
         TK_EACH (span, &track->spans)
-            if (ok && tk_span_outlasts(selection, span))
-                ok = list(selection, result, scopes,
-                          describe(track, span, tk_span_run(track, span)));
-    tk_worker_close(&worker);
-    return ok;
+            if (tk_span_outlasts(worker->selection, span) &&
+                !list(worker->selection, result, scopes,
+                      describe(track, span, tk_span_run(track, span))))
+                return false;
+    return true;
 }
 
 static int compare_scopes(const void *left, const void *right) {
@@ -172,10 +200,16 @@ static bool find(const struct tk_selection *selection, tracekit_open_scopes *ope
     const struct tk_store_chunk *chunk = tk_final_chunk(selection);
     if (!chunk)
         return true;
+    struct tk_worker worker;
+    if (!tk_worker_open(&worker, selection))
+        return false;
+    tk_worker_move(&worker, chunk);
     struct scope_list scopes = {0};
-    bool ok =
-        list_running(selection, chunk, open, &scopes) &&
-        list_suspended(selection, (size_t)(chunk - selection->store->chunks.items), open, &scopes);
+    size_t final = (size_t)(chunk - selection->store->chunks.items);
+    bool ok = list_running(&worker, open, &scopes) &&
+              (ends_recording(selection, chunk) ? list_recorded(&worker, open, &scopes)
+                                                : list_suspended(selection, final, open, &scopes));
+    tk_worker_close(&worker);
     tk_sort(&scopes, compare_scopes);
     *open = (tracekit_open_scopes){TK_MIN(chunk->end, selection->end), scopes.items, scopes.count};
     return tk_result_adopt(open, scopes.items) && ok;

@@ -223,8 +223,10 @@ static bool digest_chunk(struct tk_worker *worker, uint64_t by, struct tk_buffer
     (void)by;
     struct table table = {0};
     bool ok = true;
-    for (const struct tk_track *track; ok && (track = tk_next_track(worker));)
-        ok = add_whole_track(worker, &table, track);
+    do {
+        for (const struct tk_track *track; ok && (track = tk_next_track(worker));)
+            ok = add_whole_track(worker, &table, track);
+    } while (ok && tk_digest_next_chunk(worker));
     TK_EACH (row, &table.rows) {
         tk_put_bytes(out, &row->sums, sizeof row->sums);
         tk_histogram_put(&row->lengths, out);
@@ -234,7 +236,8 @@ static bool digest_chunk(struct tk_worker *worker, uint64_t by, struct tk_buffer
 }
 
 static bool add_digest(struct tk_worker *worker, const tracekit_scope_options *options) {
-    const struct tk_buffer *digest = tk_digest(worker, digest_chunk, options->by);
+    const struct tk_buffer *digest =
+        tk_summable_digest(worker, worker->selection, digest_chunk, options->by);
     if (!digest)
         return false;
     for (struct tk_cursor at = tk_cursor_over(digest->items, digest->count); tk_cursor_left(&at);) {
@@ -329,7 +332,8 @@ static bool measure(const struct tk_selection *selection, const tracekit_scope_o
                       .use_digests = !selection->threads &&
                                      selection->dictionary->sites.count <= MAX_DIGESTED_SITES &&
                                      tk_digests_pay(selection, digest_chunk)};
-    const struct tk_scan scan = {.sections = TK_SECTION_BIT(TK_SECTION_SCOPES),
+    const struct tk_scan scan = {.sections =
+                                     job.use_digests ? 0 : TK_SECTION_BIT(TK_SECTION_SCOPES),
                                  .state_size = sizeof(struct table),
                                  .context = &job,
                                  .visit = add_chunk,

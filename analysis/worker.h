@@ -38,6 +38,7 @@ struct tk_worker_scratch {
 
     TK_ARRAY(struct tk_digest_entry *) digests; /* that it has been given for this chunk */
     bool digest_is_passing;
+    const struct tk_store_chunk *digest_end; /* of the chunks of the one that is being built */
 };
 
 /* The chunk's outline in one of its two sections; NULL if it has none. */

@@ -4,9 +4,7 @@
 #include "analysis/fibers.h"
 #include "analysis/profile.h"
 
-/* A group is the chunks whose sequence numbers differ only in their low bits. Its digest has one
- * step for each of them. */
-enum { GROUP = 32, MAX_BATCH = 64, BATCHES = 64 };
+enum { MAX_BATCH = 64, BATCHES = 64 };
 
 /* The steps of one chunk's digests, coarsest first. */
 static const unsigned LEVELS[] = {TK_COARSE_OUTLINE_STEPS, 16, TK_FINE_OUTLINE_STEPS};
@@ -63,8 +61,9 @@ static bool digest_chunk(struct tk_worker *worker, uint64_t variant, struct tk_b
     return true;
 }
 
+/* A group's digest has one step for each of its chunks. */
 static uint64_t group_resolution(const struct tk_store_chunk *first) {
-    return tk_step_of(first[GROUP - 1].end - first->begin, GROUP);
+    return tk_step_of(first[TK_GROUP_CHUNKS - 1].end - first->begin, TK_GROUP_CHUNKS);
 }
 
 static bool digest_group(struct tk_worker *worker, uint64_t variant, struct tk_buffer *out) {
@@ -73,12 +72,10 @@ static bool digest_group(struct tk_worker *worker, uint64_t variant, struct tk_b
     const struct tk_store_chunk *first = worker->chunk;
     struct tk_lanes *lanes =
         at_resolution(job, &((struct state *)worker->state)->group, group_resolution(first));
-    for (size_t i = 0; i < GROUP; i++) {
-        tk_worker_move(worker, first + i);
-        if (first[i].sections & job->sections)
+    do {
+        if (worker->chunk->sections & job->sections)
             tk_lanes_append(lanes, read_chunk(worker, worker->selection, lanes->resolution));
-    }
-    tk_worker_move(worker, first);
+    } while (tk_digest_next_chunk(worker));
     tk_lanes_put(lanes, first->begin, out);
     tk_lanes_clear(lanes);
     return true;
@@ -94,18 +91,9 @@ static bool may_digest(const struct job *job, const struct tk_store_chunk *chunk
 /* The first chunk of the worker's group, if one digest can stand for all of it. */
 static const struct tk_store_chunk *whole_group(const struct tk_worker *worker) {
     const struct job *job = worker->context;
-    const struct tk_store *store = worker->selection->store;
-    size_t index = (size_t)(worker->chunk - store->chunks.items);
-    size_t place = worker->chunk->sequence % GROUP;
-    if (place > index || index - place + GROUP > store->chunks.count)
-        return NULL;
-    const struct tk_store_chunk *first = worker->chunk - place;
-    if (job->options->resolution_ns < group_resolution(first) || first->sequence % GROUP)
-        return NULL;
-    for (size_t i = 0; i < GROUP; i++)
-        if (first[i].sequence != first->sequence + i || !may_digest(job, &first[i]))
-            return NULL;
-    return first;
+    const struct tk_store_chunk *first =
+        may_digest(job, worker->chunk) ? tk_whole_group(worker, job->sampling.range) : NULL;
+    return first && job->options->resolution_ns >= group_resolution(first) ? first : NULL;
 }
 
 /* The steps of the digest to use for the worker's chunk, or 0 to read it directly. */
@@ -120,10 +108,9 @@ static unsigned level_for(const struct tk_worker *worker) {
     return 0;
 }
 
-static bool add_digest(struct tk_worker *worker, tk_digest_builder *build, unsigned steps) {
+static bool add_digest(struct tk_worker *worker, const struct tk_buffer *digest) {
     const struct job *job = worker->context;
     struct state *state = worker->state;
-    const struct tk_buffer *digest = tk_digest(worker, build, variant_of(job->options, steps));
     if (digest)
         tk_lanes_take(at_resolution(job, &state->chunk, job->options->resolution_ns),
                       worker->chunk->begin, digest, worker->selection->threads);
@@ -136,10 +123,12 @@ static bool add_chunk(struct tk_worker *worker) {
     const struct tk_store_chunk *group = whole_group(worker);
     if (group ? group != worker->chunk : !(worker->chunk->sections & job->sections))
         return true;
-    unsigned steps = group ? GROUP : level_for(worker);
+    unsigned steps = group ? TK_GROUP_CHUNKS : level_for(worker);
+    uint64_t variant = variant_of(job->options, steps);
     if (!steps)
         read_chunk(worker, job->sampling.range, job->options->resolution_ns);
-    else if (!add_digest(worker, group ? digest_group : digest_chunk, steps))
+    else if (!add_digest(worker, group ? tk_group_digest(worker, digest_group, variant)
+                                       : tk_digest(worker, digest_chunk, variant)))
         return false;
     tk_lanes_append(at_resolution(job, &state->batch, job->options->resolution_ns), &state->chunk);
     return !state->batch.failed;

@@ -3,12 +3,13 @@
 #include "analysis/timeline/sources.h"
 #include "analysis/worker.h"
 
-/* One that has no length is shown if it lies in the range, unless it is only a longer one's edge.
+/* A piece without length belongs to its instant; or, as the end of a longer one, to the one before.
  */
 static inline bool is_shown(const struct tk_selection *selection, uint64_t begin, uint64_t end,
                             unsigned flags) {
-    return begin < selection->end &&
-           (end > selection->begin || (begin == selection->begin && !(flags & TK_SPAN_CONTINUED)));
+    if (begin < end)
+        return begin < selection->end && end > selection->begin;
+    return tk_selects_time(selection, begin - (begin && flags & TK_SPAN_CONTINUED));
 }
 
 void tk_scope_pieces(struct tk_worker *worker, struct tk_lanes *lanes) {

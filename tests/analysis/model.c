@@ -177,7 +177,7 @@ struct model *random_model(unsigned seed) {
     define_names();
     for (unsigned step = 0; step < (dense ? 60000 : 3000); step++) {
         now += 1 + (below(dense ? 10000 : 100) ? below(8) : below(dense ? 20000 : 500));
-        if (!below(dense ? 12000 : seed % 3 == 1 ? 15 : 300)) {
+        if (!below(dense ? 12000 : seed % 3 == 1 ? 7 : 300)) {
             synth_cut(synth, now);
             now += below(2);
         }
