@@ -25,6 +25,7 @@ struct firefox {
     TK_ARRAY(uint32_t) steps;
     struct tk_buffer text;
     struct tk_arena names;
+    uint64_t last_marker_end;
 };
 
 static struct tk_json *next_item(struct firefox *firefox, struct thread *thread, enum table table) {
@@ -96,6 +97,7 @@ static void add_marker(struct firefox *firefox, const struct tk_slice *slice, un
     struct thread *thread = thread_of(firefox, slice->lane);
     if (!thread)
         return;
+    firefox->last_marker_end = TK_MAX(firefox->last_marker_end, slice->end);
     uint64_t name = name_row(firefox, thread, slice);
     struct tk_json *json = begin_row(firefox, thread, MARKERS);
     put_row_or_null(json, name);
@@ -256,6 +258,11 @@ static void write_profile(struct firefox *firefox) {
     tk_put_literal(tk_json_raw(json, NULL), fixed_meta);
     put_time(json, "interval", firefox->export->sampling.interval_ns);
     put_time(json, "startTime", firefox->export->info->start_unix_ns / 1000000 * 1000000);
+    /* Without these, the reader shows only the time from the first sample to the last. */
+    uint64_t begin, end;
+    tk_selected_range(firefox->export->selection, &begin, &end);
+    put_time(json, "profilingStartTime", begin);
+    put_time(json, "profilingEndTime", TK_MAX(end, firefox->last_marker_end));
     tk_json_string(json, "product", firefox->export->program);
     tk_json_end_object(json);
     tk_put_literal(tk_json_raw(json, NULL), "\"libs\":[],\"pausedRanges\":[],\"processes\":[]");
