@@ -130,6 +130,26 @@ static bool trace(struct tracer *tracer, tracekit_critical_path *path) {
     return true;
 }
 
+/* Runs of one kind of job, back to back on one thread, read better as one step. */
+static void join_runs(struct tracer *tracer) {
+    const uint64_t back_to_back_ns = 2000;
+    tracekit_path_step *steps = tracer->steps.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < tracer->steps.count; i++) {
+        tracekit_path_step *later = kept >= 2 ? &steps[kept - 2] : NULL;
+        if (later && later->kind == TRACEKIT_STEP_JOB && steps[i].kind == TRACEKIT_STEP_JOB &&
+            later[1].kind == TRACEKIT_STEP_QUEUED && later->name == steps[i].name &&
+            later->thread == steps[i].thread &&
+            later->begin_ns - steps[i].end_ns < back_to_back_ns) {
+            later->begin_ns = steps[i].begin_ns;
+            kept--;
+        } else {
+            steps[kept++] = steps[i];
+        }
+    }
+    tracer->steps.count = kept;
+}
+
 static bool add_to_part(struct tracer *tracer, const tracekit_path_step *step) {
     const uintptr_t key[] = {step->kind, (uintptr_t)step->name};
     uint32_t number = tk_intern(&tracer->part_keys, key, sizeof key);
@@ -150,6 +170,7 @@ static bool add_path(struct tracer *tracer, tracekit_critical_paths *result,
     *path = (tracekit_critical_path){frame->number, frame->begin_ns, .end_ns = frame->end_ns};
     if (!trace(tracer, path))
         return false;
+    join_runs(tracer);
     tracekit_path_step *steps = tk_result_array(result, tracer->steps.count + 1, sizeof *steps);
     path->steps = steps;
     for (size_t i = tracer->steps.count; steps && i--;) {

@@ -93,13 +93,23 @@ static bool claim_early_job(struct builder *builder, const struct tk_record *rec
                             uint32_t submitter) {
     struct tk_activity *job =
         tk_activity(builder->jobs, (uint32_t)tk_map_get(&builder->last_begun, record->fields[0]));
-    if (!job || job->submitter || job->begin_thread == record->thread ||
+    if (!job || job->has_own_submission || job->begin_thread == record->thread ||
         record->time - job->begin > CLOCK_SLACK_NS)
         return false;
+    job->has_own_submission = true;
     link_submission(builder->jobs, job,
                     &(struct submission){record->time, (uint32_t)record->fields[1], record->thread,
                                          submitter, 0});
     return true;
+}
+
+/* A batch may be submitted once and run in several parts. */
+static void share_submission(struct tk_jobs *jobs, struct tk_activity *job,
+                             const struct tk_activity *earlier) {
+    if (earlier && earlier->submitter)
+        link_submission(jobs, job,
+                        &(struct submission){earlier->submit, earlier->site, earlier->submit_thread,
+                                             earlier->submitter, 0});
 }
 
 /* The newest submission is taken, so that a job that was cancelled misleads no later one. */
@@ -112,14 +122,19 @@ static bool begin_job(struct builder *builder, const struct tk_record *record, u
                              .host_waiting_since = tk_activity(builder->jobs, host)->waiting_since,
                              .previous =
                                  (uint32_t)tk_map_get(&builder->last_ended_on, record->thread)});
+    uint32_t earlier = (uint32_t)tk_map_get(&builder->last_begun, id);
     if (!number || !set_top(builder, record, number) ||
         !tk_map_put(&builder->last_begun, id, number))
         return false;
     uint32_t queued = (uint32_t)tk_map_remove(&builder->queued, id);
-    if (!queued)
+    struct tk_activity *job = tk_activity(builder->jobs, number);
+    job->has_own_submission = queued;
+    if (!queued) {
+        share_submission(builder->jobs, job, tk_activity(builder->jobs, earlier));
         return true;
+    }
     struct submission *submission = &builder->submissions.items[queued - 1];
-    link_submission(builder->jobs, tk_activity(builder->jobs, number), submission);
+    link_submission(builder->jobs, job, submission);
     uint32_t older = submission->older;
     submission->older = builder->first_spare;
     builder->first_spare = queued;

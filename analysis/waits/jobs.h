@@ -19,7 +19,7 @@ struct tk_activity {
     uint32_t host;       /* that it began inside; 0 if it is not a job */
     uint32_t previous;   /* the job that had last ended on its thread */
     uint32_t last_ended; /* of the jobs that it is the submitter or the root of */
-    bool marks_waits;
+    bool marks_waits, has_own_submission;
     uint64_t waiting_since; /* while the graph is built; UINT64_MAX outside a wait */
 };
 

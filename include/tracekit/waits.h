@@ -24,8 +24,8 @@
 #define TRACEKIT_LOCK_GAVE_UP(lock) TRACEKIT_ON_WORD_(tracekit_lock_gave_up, lock)
 
 /* A flow links a job's submission to its run. `id` is a pointer or an integer other than 0. It may
- * be used again, and the jobs of a batch may share one. Put SUBMIT before the job is queued, and
- * BEGIN and END around its run, with END before the job is reported as done. */
+ * be used again, and a batch may be submitted once and run in several parts. Put SUBMIT before the
+ * job is queued, and BEGIN and END around its run, with END before the job is reported as done. */
 #define TRACEKIT_FLOW_SUBMIT(name, id) TRACEKIT_AT_SITE_(tracekit_flow_submit, name, id)
 #define TRACEKIT_FLOW_BEGIN(id) TRACEKIT_ON_WORD_(tracekit_flow_begin, id)
 #define TRACEKIT_FLOW_END(id) TRACEKIT_ON_WORD_(tracekit_flow_end, id)

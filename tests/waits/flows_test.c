@@ -90,6 +90,16 @@ START_TEST(a_job_that_had_no_free_thread_follows_the_one_before_it) {
 }
 END_TEST
 
+START_TEST(a_batch_may_be_submitted_once_and_run_in_parts) {
+    PLANT({10, MAIN, SUBMIT, 1, PHYSICS}, {11, MAIN, WAIT, 1}, {12, ONE, BEGIN, 1},
+          {13, TWO, BEGIN, 1}, {40, TWO, END, 1}, {41, TWO, BEGIN, 1}, {60, ONE, END, 1},
+          {90, TWO, END, 1}, {92, MAIN, WAITED, 1});
+    ck_assert_str_eq(path_text(),
+                     "main 10, queued physics 13, physics 90, waking main 92, main 100");
+    ck_assert_uint_eq(ASK(flows, NULL, 0)->kinds->count, 3);
+}
+END_TEST
+
 START_TEST(a_fiber_takes_its_job_to_another_thread) {
     PLANT({10, MAIN, SUBMIT, 1, PHYSICS}, {11, MAIN, WAIT, 1}, {12, ONE, BEGIN, 1, 0, 7},
           {20, ONE, SUBMIT, 2, SOLVE, 7}, {21, ONE, WAIT, 2, 0, 7}, {22, ONE, BEGIN, 2, 0, 8},
@@ -162,6 +172,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_path_goes_through_the_job_that_ended_last);
     tcase_add_test(tests, a_job_that_ended_before_the_wait_or_is_not_waited_for_is_off_the_path);
     tcase_add_test(tests, a_job_that_had_no_free_thread_follows_the_one_before_it);
+    tcase_add_test(tests, a_batch_may_be_submitted_once_and_run_in_parts);
     tcase_add_test(tests, a_fiber_takes_its_job_to_another_thread);
     tcase_add_test(tests, the_main_loop_may_itself_be_on_a_fiber);
     tcase_add_test(tests, a_thread_may_run_jobs_itself_while_it_waits_or_instead);

@@ -5,7 +5,7 @@
 #include "tools/shape_options.h"
 
 enum view { SUMMARY, THREADS, SCOPES, FRAMES, LOCKS, HOLDERS, WAITS, JOBS, PATH, TREE };
-enum { SUMMARY_ROWS = 8, LISTED_WAITS = 100 };
+enum { SUMMARY_ROWS = 8, PATH_ROWS = 24, LISTED_WAITS = 100 };
 
 static unsigned view;
 static bool view_given, blocked;
@@ -104,6 +104,7 @@ static void print_critical_paths(struct call *call, const struct answers *answer
                        "TRACEKIT_FLOW_WAIT_BEGIN and _END would make that exact.");
     path_part_table(call, NULL, answers->paths);
     print_heading("The path of the longest frame");
+    call->limit = shared_choices.has_limit ? call->limit : PATH_ROWS;
     path_step_table(call, NULL, answers->info, longest, 1);
 }
 
