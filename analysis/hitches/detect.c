@@ -107,7 +107,8 @@ static bool is_slow(uint64_t length, uint64_t typical, uint64_t over_ns) {
 static bool stands_out(const struct window *window, uint64_t length) {
     double median = (double)percentile(window, 50), upper = (double)percentile(window, 72);
     double scatter = TK_MIN(median - (double)percentile(window, 25), upper - median);
-    return (double)length > 1.25 * upper && (double)length > median + 10 * scatter;
+    return (double)length > 1.25 * upper &&
+           (double)length > median + TK_MIN(10 * scatter, 1.25 * median);
 }
 
 static void count_dropped(const struct tk_selection *selection,

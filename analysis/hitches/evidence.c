@@ -295,12 +295,30 @@ static bool add_chunks(struct gatherer *gatherer) {
     return !gatherer->failed;
 }
 
+static void name_instance(struct gatherer *gatherer, const struct lane *lane,
+                          const struct tk_gpu_item *item) {
+    for (size_t at = frame_after(gatherer, item->begin);
+         lane->open.count && begins_before(gatherer, at, item->end); at++) {
+        struct tk_activity *activity =
+            activity_of(gatherer, at, 0, lane->queue, tk_last(&lane->open).path);
+        if (item->end - item->begin <= activity->instance_ns)
+            continue;
+        char name[TK_GPU_NAME_SIZE];
+        activity->instance_ns = item->end - item->begin;
+        activity->instance = tk_arena_format(&gatherer->evidence->instances, "%s",
+                                             tk_gpu_item_name(&gatherer->selection, item, name));
+        gatherer->failed |= !activity->instance;
+    }
+}
+
 static bool add_breadcrumb(void *context, const struct tk_gpu_item *item) {
     struct gatherer *gatherer = context;
     struct lane *lane = &gatherer->queues[item->queue];
     lane->queue = item->queue + 1u;
     enter_span(gatherer, lane, (struct stretch){item->begin, item->end, 0}, item->site, item->depth,
                true);
+    if (item->text_size)
+        name_instance(gatherer, lane, item);
     return !gatherer->failed;
 }
 
@@ -349,5 +367,6 @@ void tk_evidence_free(struct tk_evidence *evidence) {
     tk_paths_free(&evidence->paths);
     tk_paths_free(&evidence->stacks);
     tk_array_free(&evidence->queues);
+    tk_arena_free(&evidence->instances);
     tk_map_free(&evidence->sampled_threads);
 }

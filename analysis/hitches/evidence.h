@@ -42,6 +42,8 @@ struct tk_activity {
     struct tk_burst latest, largest;
     uint64_t signs[TK_SIGN_COUNT];
     struct tk_lock_wait longest_lock;
+    const char *instance; /* the name of its longest breadcrumb, if that has arguments */
+    uint64_t instance_ns;
 };
 
 struct tk_sighting {
@@ -63,6 +65,7 @@ struct tk_evidence {
     struct tk_paths paths; /* each step is a TK_STEP_TEXT of a scope's name */
     struct tk_paths stacks;
     struct tk_gpu_queues queues;
+    struct tk_arena instances;
     struct tk_map sampled_threads;
     double sample_count, sampled_ns;
 };

@@ -34,6 +34,8 @@ static bool fill_cause(const struct tk_inquiry *inquiry, const struct tk_suspect
         .kind = kind,
         .change = tk_change_of_suspect(suspect),
         .scope = tk_scope_of_path(evidence, suspect->path),
+        .instance = tk_arena_format(
+            arena, "%s", suspect->lead && suspect->lead->instance ? suspect->lead->instance : ""),
         .function = "",
         .callee = "",
         .thread = suspect->thread,
@@ -47,12 +49,15 @@ static bool fill_cause(const struct tk_inquiry *inquiry, const struct tk_suspect
         .typical_ns = whole(suspect->typical_self),
         .calls = whole(suspect->calls),
         .typical_calls = whole(suspect->typical_calls),
+        .blocked_ns = whole(suspect->extra_signs[TK_SIGN_BLOCKED]),
+        .preempted_ns = whole(suspect->extra_signs[TK_SIGN_PREEMPTED]),
         .allocations = whole(suspect->extra_signs[TK_SIGN_ALLOCATIONS]),
         .allocated_bytes = whole(suspect->extra_signs[TK_SIGN_ALLOCATED_BYTES]),
         .lock = lock.lock ? tk_site_name(selection, lock.lock) : "",
         .holder = lock.holder ? tk_thread_name(selection, lock.holder) : "",
         .holder_scope = lock.holder_scope ? tk_site_name(selection, lock.holder_scope) : ""};
-    return fill_path(inquiry, suspect, cause, arena) && tk_find_function(inquiry, suspect, cause);
+    return cause->instance && fill_path(inquiry, suspect, cause, arena) &&
+           tk_find_function(inquiry, suspect, cause);
 }
 
 static int most_blame_first(const void *left, const void *right) {

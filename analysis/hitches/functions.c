@@ -115,7 +115,9 @@ bool tk_find_function(const struct tk_inquiry *inquiry, const struct tk_suspect 
     for (size_t i = 0; ok && i < inquiry->typical_count; i++)
         ok = add_frame(&search, suspect, inquiry->typical_frames[i], blocked,
                        -1.0 / (double)inquiry->typical_count);
-    if (ok && search.extra > TK_MAX(0.2 * (suspect->self - suspect->typical_self), 0))
+    if (ok && search.extra > TK_MAX(0.2 * (suspect->self - suspect->typical_self -
+                                           suspect->extra_signs[TK_SIGN_PREEMPTED]),
+                                    0))
         name_functions(&search, cause);
     tk_array_free(&search.functions);
     tk_array_free(&search.stack);

@@ -62,7 +62,7 @@ struct tk_suspect *tk_suspect_of(const struct tk_inquiry *inquiry, size_t frame,
 tracekit_cause_kind tk_kind_of_suspect(const struct tk_inquiry *inquiry,
                                        const struct tk_suspect *suspect);
 tracekit_cause_change tk_change_of_suspect(const struct tk_suspect *suspect);
-/* Whether the samples show that it spent its extra time on a CPU. */
+/* Whether it is known to have spent its extra time on a CPU, or ready for one. */
 bool tk_suspect_was_running(const struct tk_suspect *suspect);
 /* Whether the frame lasted a whole number of typical frames, as one that misses a refresh does. */
 bool tk_frame_missed_refresh(const struct tk_inquiry *inquiry);

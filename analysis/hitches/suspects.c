@@ -238,7 +238,8 @@ static double extra_of(const struct tk_suspect *suspect) {
 
 bool tk_suspect_was_running(const struct tk_suspect *suspect) {
     return suspect->side >= TK_SIDE_GPU ||
-           suspect->extra_signs[TK_SIGN_SAMPLED] > 0.6 * extra_of(suspect);
+           suspect->extra_signs[TK_SIGN_SAMPLED] + suspect->extra_signs[TK_SIGN_PREEMPTED] >
+               0.6 * extra_of(suspect);
 }
 
 /* The lack of samples means something only on a sampled thread, and over a few intervals. */
@@ -259,16 +260,20 @@ tracekit_cause_kind tk_kind_of_suspect(const struct tk_inquiry *inquiry,
         return TRACEKIT_CAUSE_PROFILER;
     if (signs[TK_SIGN_LOCKED] > half)
         return TRACEKIT_CAUSE_LOCK;
-    if (signs[TK_SIGN_BLOCKED] + signs[TK_SIGN_PREEMPTED] > 1.2 * half)
-        return signs[TK_SIGN_PREEMPTED] > signs[TK_SIGN_BLOCKED] ? TRACEKIT_CAUSE_PREEMPTED
-                                                                 : TRACEKIT_CAUSE_BLOCKED;
+    /* On a busy machine, more work brings more preemption with it. The work is then the cause. */
+    double stopped = signs[TK_SIGN_BLOCKED] + signs[TK_SIGN_PREEMPTED];
+    if (signs[TK_SIGN_PREEMPTED] > signs[TK_SIGN_BLOCKED] && stopped > 1.8 * half)
+        return TRACEKIT_CAUSE_PREEMPTED;
+    if (signs[TK_SIGN_BLOCKED] >= signs[TK_SIGN_PREEMPTED] && stopped > 1.2 * half)
+        return TRACEKIT_CAUSE_BLOCKED;
     if (signs[TK_SIGN_SAMPLED_BLOCKED] > half)
         return TRACEKIT_CAUSE_BLOCKED;
     if (signs[TK_SIGN_OFF_CPU] > 1.2 * half)
         return TRACEKIT_CAUSE_OFF_CPU;
-    if (allocating > 0.1 * half)
+    if (allocating > 0.05 * TK_MAX(2 * half - stopped, 0.2 * half))
         return TRACEKIT_CAUSE_ALLOCATION;
-    return lacks_samples(inquiry->evidence, suspect) ? TRACEKIT_CAUSE_OFF_CPU : TRACEKIT_CAUSE_WORK;
+    return stopped < half && lacks_samples(inquiry->evidence, suspect) ? TRACEKIT_CAUSE_OFF_CPU
+                                                                       : TRACEKIT_CAUSE_WORK;
 }
 
 tracekit_cause_change tk_change_of_suspect(const struct tk_suspect *suspect) {

@@ -30,7 +30,8 @@ static void put_subject(struct tk_buffer *out, const tracekit_cause *cause) {
                       i > first ? " > "
                       : first   ? "\"... > "
                                 : "\"",
-                      cause->path[i], i + 1 == cause->depth ? "\"" : "");
+                      i + 1 == cause->depth && *cause->instance ? cause->instance : cause->path[i],
+                      i + 1 == cause->depth ? "\"" : "");
     tk_put_format(out, " on %s%s", cause->kind == TRACEKIT_CAUSE_GPU ? "GPU queue " : "",
                   cause->thread_name);
 }
@@ -85,6 +86,8 @@ static void put_cause(struct tk_buffer *out, const tracekit_cause *cause) {
     default:
         put_change(out, cause);
     }
+    if (cause->preempted_ns > cause->extra_ns / 4 && cause->preempted_ns < cause->extra_ns)
+        tk_put_format(out, " (%s of it preempted)", duration(cause->preempted_ns).text);
     if (*cause->function)
         tk_put_format(out, ", in %s%s%s", cause->function, *cause->callee ? " calling " : "",
                       cause->callee);

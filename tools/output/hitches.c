@@ -21,6 +21,12 @@ static void write_cause(struct tk_json *json, const tracekit_cause *cause) {
     tk_json_unsigned(json, "typical_ns", cause->typical_ns);
     tk_json_unsigned(json, "calls", cause->calls);
     tk_json_unsigned(json, "typical_calls", cause->typical_calls);
+    if (*cause->instance)
+        tk_json_string(json, "instance", cause->instance);
+    if (cause->blocked_ns || cause->preempted_ns) {
+        tk_json_unsigned(json, "blocked_ns", cause->blocked_ns);
+        tk_json_unsigned(json, "preempted_ns", cause->preempted_ns);
+    }
     if (cause->allocations || cause->allocated_bytes) {
         tk_json_unsigned(json, "allocations", cause->allocations);
         tk_json_unsigned(json, "allocated_bytes", cause->allocated_bytes);

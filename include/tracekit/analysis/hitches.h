@@ -39,6 +39,7 @@ typedef struct tracekit_cause {
     const char *scope;       /* the last of the path; "" outside every scope */
     const char *const *path; /* outermost first */
     size_t depth;
+    const char *instance; /* the full name of a breadcrumb whose `scope` is a format */
     const char *function; /* the deepest of the program's own with most of the extra samples */
     const char *callee;   /* the system's function that it called, if the time was there */
     uint32_t thread;      /* that had most of it; 0 for a GPU queue */
@@ -48,7 +49,8 @@ typedef struct tracekit_cause {
 
     uint64_t time_ns, typical_ns; /* summed over threads, without the other causes inside it */
     uint64_t calls, typical_calls;
-    uint64_t allocations, allocated_bytes; /* more than in a typical frame */
+    /* More than in a typical frame, where the profile has them. */
+    uint64_t blocked_ns, preempted_ns, allocations, allocated_bytes;
     const char *lock, *holder, *holder_scope;
 
     const char *text; /* a clause: "pathfind" ran 40 times instead of 2 (+18.1 ms) */
