@@ -78,6 +78,20 @@ static void score_recorded_run(void) {
 
 enum { POOL = 15 };
 
+static void score_steady_runs(void) {
+    unsigned with_hitches = 0;
+    for (unsigned i = 1; i <= POOL; i++) {
+        tracekit_profile *profile = open_or_exit("equal", i);
+        const tracekit_hitches *found = tracekit_get_hitches(profile, NULL, NULL, NULL);
+        if (found && found->count)
+            printf("equal%u: %s\n", i, found->hitches->sentence);
+        with_hitches += !found || found->count;
+        tracekit_release(found);
+        tracekit_profile_close(profile);
+    }
+    print_row("recorded hitches: steady runs with any", 100.0 * with_hitches / POOL, "%", 0);
+}
+
 static void shuffle(tracekit_run *runs, uint64_t *random) {
     for (size_t i = POOL; i > 1; i--) {
         *random = *random * 6364136223846793005u + 1;
@@ -133,6 +147,7 @@ int main(int argc, char **argv) {
     }
     if (strcmp(argv[1], "recorded") == 0) {
         score_recorded_run();
+        score_steady_runs();
         score_recorded_pools(5, rounds, seed);
         score_recorded_pools(1, rounds, seed);
         return 0;

@@ -4,7 +4,7 @@ target_link_libraries(planted_games PUBLIC test_support)
 tracekit_host(hitching_game hitching_game.c)
 tracekit_host(noisy_loop noisy_loop.c)
 
-foreach(part statistics hitches compare commands recorded)
+foreach(part statistics hitches compare commands unusual recorded)
   tracekit_test(frames_${part} ${part}_test.c)
   target_link_libraries(frames_${part}_test PRIVATE planted_games)
 endforeach()

@@ -50,6 +50,14 @@ START_TEST(a_flight_recorder_explains_the_hitches_that_it_kept_and_counts_every_
     tracekit_release(statistics);
 }
 
+START_TEST(a_flight_recorder_tells_of_a_hitch_that_it_did_not_keep) {
+    run_ok("TRACEKIT_OUT=run.tracekit TRACEKIT_RING=256K " HOSTS "noisy_loop");
+    find_hitches();
+    ck_assert(!hitch_in(found, 100) && found->dropped_hitches > 0);
+    ck_assert_uint_ge(found->longest_dropped_ns, 400000000);
+    assert_contains(run(TRACEKIT_COMMAND " hitches run.tracekit --json").err, "of those hitched");
+}
+
 START_TEST(a_scope_that_takes_four_times_as_long_is_named) {
     run_ok("for i in 1 2 3; do TRACEKIT_OUT=base$i " GAME " 100 0 && TRACEKIT_OUT=new$i " GAME
            " 100 0 300; done");
@@ -123,6 +131,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, planted_hitches_are_explained, 0, 2);
     tcase_add_test(tests,
                    a_flight_recorder_explains_the_hitches_that_it_kept_and_counts_every_frame);
+    tcase_add_test(tests, a_flight_recorder_tells_of_a_hitch_that_it_did_not_keep);
     tcase_add_test(tests, a_scope_that_takes_four_times_as_long_is_named);
     tcase_add_test(tests, the_demo_hitches_when_it_loads_a_texture);
     tcase_add_test(tests, the_demo_draws_the_same_image_on_any_number_of_threads_recorded_or_not);
