@@ -43,9 +43,13 @@ static enum link link_of_known_wait(const struct tk_inquiry *inquiry,
     if (looks_idle(inquiry, other))
         return close && lag >= 0 && other->calls <= other->typical_calls + 1 ? THROUGH_A_WAIT
                                                                              : NO_LINK;
-    /* The thread that it woke may have taken its CPU before it could end its scope. */
+    /* The thread that it woke, or any other, may have taken its CPU before it could end its scope.
+     */
     if (-lag > 0.05 * waiter->delay + (is_frame_work(inquiry, other) ? inquiry->typical_length : 0))
-        return NO_LINK;
+        return other->typical_self > 0 && !in_most_frames(inquiry, other->at_marks) &&
+                       other->begin < waiter->begin + inquiry->typical_length
+                   ? LOOSE_LINK
+                   : NO_LINK;
     if (close)
         return is_frame_work(inquiry, other) ? CLOSE_LINK : BACKGROUND_LINK;
     return waiter->named_wait ? LOOSE_LINK : NO_LINK;
