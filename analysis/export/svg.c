@@ -1,5 +1,6 @@
-/* A flame graph that stands alone. Each box is a nested <svg> with its place in percent, so the
- * picture fills any window and clips its own text; the script only adds zoom and search. */
+/* A flame graph that stands alone, with its root at the top, where a tall page opens. Each box is a
+ * nested <svg> with its place in percent, so the picture fills any window and clips its own text;
+ * the script only adds zoom and search. */
 #include "analysis/export/export.h"
 
 enum { ROW = 18, HEADER = 52, FOOTER = 8, MAX_NAME = 400 };
@@ -97,7 +98,7 @@ static void put_header(struct tk_export *export, const tracekit_tree *tree, size
                   "<text id=\"search\" x=\"99%%\" y=\"22\" text-anchor=\"end\">Search</text>\n"
                   "<text id=\"detail\" x=\"6\" y=\"42\" fill=\"#555\">%s</text>\n",
                   subjects[export->options.data],
-                  tree->total.weight ? "Click a box to zoom in, and one below it to zoom out."
+                  tree->total.weight ? "Click a box to zoom in, and one above it to zoom out."
                                      : "The profile has none in this range.");
 }
 
@@ -109,17 +110,16 @@ static bool write_graph(struct tk_export *export, const tracekit_tree *tree) {
     if (!lefts)
         return false;
     struct tk_buffer *out = &export->json.buffer;
-    size_t bottom = HEADER + (rows - 1) * ROW;
-    put_header(export, tree, bottom + ROW + FOOTER);
+    put_header(export, tree, HEADER + rows * ROW + FOOTER);
     if (tree->total.weight)
         put_box(out, tree, &(tracekit_label){.kind = TRACEKIT_LABEL_OTHER, .name = "all"}, 0,
-                tree->total.weight, bottom);
+                tree->total.weight, HEADER);
     for (size_t i = 0; i < tree->count && tk_export_drain(export); i++) {
         const tracekit_node *node = &tree->nodes[i];
         uint64_t *left = &lefts[node->depth];
         if (node->total.weight)
             put_box(out, tree, node->label, *left, node->total.weight,
-                    bottom - (node->depth + (size_t)1) * ROW);
+                    HEADER + (node->depth + (size_t)1) * ROW);
         left[1] = *left;
         *left += node->total.weight;
     }
