@@ -39,10 +39,10 @@ static bool is_handler(const struct sigaction *action) {
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
-static void take_signal(void) {
+bool tk_signal_keep(void) {
     struct sigaction action = {.sa_sigaction = tk_handle_signal, .sa_flags = SA_SIGINFO}, old;
     if (__sigaction(TK_SAMPLE_SIGNAL, NULL, &old) != 0 || is_ours(&old))
-        return;
+        return false;
     hosts_action = old;
     __atomic_store_n(&tk_handler_settings.hosts_handler, is_handler(&old) ? old.sa_sigaction : NULL,
                      __ATOMIC_RELAXED);
@@ -51,7 +51,7 @@ static void take_signal(void) {
     action.sa_flags |= is_handler(&old) ? old.sa_flags & (SA_RESTART | SA_ONSTACK) : SA_RESTART;
     action.sa_flags |= load(&tk_handler_settings.own_stacks) ? SA_ONSTACK : 0;
     sigfillset(&action.sa_mask);
-    __sigaction(TK_SAMPLE_SIGNAL, &action, NULL);
+    return __sigaction(TK_SAMPLE_SIGNAL, &action, NULL) == 0;
 }
 
 /* Signal stacks are safe to ask for only if the host's own pass through this copy's hook. */
@@ -72,11 +72,7 @@ void tk_signal_install(void) {
     __atomic_store_n(&tk_handler_settings.own_stacks,
                      !tk_has_sanitizer() && !load(&small_stack) && sees_signal_stacks(),
                      __ATOMIC_RELAXED);
-    take_signal();
-}
-
-void tk_signal_keep(void) {
-    take_signal();
+    tk_signal_keep();
 }
 
 void tk_signal_remove(void) {

@@ -6,8 +6,9 @@
 #include <stdbool.h>
 
 void tk_signal_install(void);
-/* Takes the signal back if the host has set it since; the host's handler still gets its own. */
-void tk_signal_keep(void);
+/* Takes the signal back, and returns true, if the host has set it since. The host's handler still
+ * gets the signals that are not ours. */
+bool tk_signal_keep(void);
 void tk_signal_remove(void);
 
 /* Lets the calling thread take the signal, on a stack of ours if it has no roomy one. */

@@ -98,8 +98,7 @@ static void open_clock(struct tk_watch *watch) {
     struct tk_account *account = lock(watch);
     if (tk_perf_open_clock(&watch->clock, watch->tid, tk_ledger.period_ns, tk_plan.counters)) {
         account->clock = watch->clock.ring;
-        account->perf_fresh = true;
-        account->user_ticks_ns = tk_read_clock(tk_user_ticks_clock(watch->tid));
+        account->perf_silent = true;
     }
     unlock(account);
 }
@@ -169,9 +168,26 @@ void tk_clocks_visit(struct tk_watch *watch, bool ran, bool paused) {
     }
 }
 
+static void charge_rest(struct tk_watch *watch) {
+    struct tk_account *account = lock(watch);
+    account->sampling = false;
+    account->debt_ns = tk_charge_rest(account, watch->cpu_ns);
+    unlock(account);
+}
+
+void tk_clocks_restart_timer(struct tk_watch *watch) {
+    if (!watch->has_timer)
+        return;
+    syscall(SYS_timer_delete, (long)watch->timer);
+    tk_clocks_start_timer(watch);
+}
+
 void tk_clocks_close_account(struct tk_watch *watch, bool paused) {
     bool unclocked = tk_plan.sampling && watch->checked && !watch->masked && !watch->has_timer &&
                      !watch->clock.ring.header;
+    /* A thread that has gone may have left its space, and its last stacks, to another. */
+    if (tk_plan.sampling && !watch->masked && tk_read_clock(tk_cpu_clock(watch->tid)))
+        charge_rest(watch);
     uint64_t charged_ns = stop_signals(watch);
     uint64_t rest_ns = watch->cpu_ns - TK_MIN(watch->cpu_ns, charged_ns);
     if (watch->masked)

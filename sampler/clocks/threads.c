@@ -91,7 +91,10 @@ void tk_watch_caller_exits(void) {
     if (!account)
         return;
     if (account->sampling)
-        tk_charge_exit(account);
+        __atomic_add_fetch(&tk_ledger.unsampled_ns,
+                           tk_charge_rest(account, tk_read_clock(CLOCK_THREAD_CPUTIME_ID)),
+                           __ATOMIC_RELAXED);
+
     tk_account_unlock(account);
 }
 
@@ -148,8 +151,10 @@ static void visit(struct tk_watch *watch, bool paused, bool pause_changed) {
 
 static void do_round(void) {
     uint32_t pauses = __atomic_load_n(&rounds.pauses, __ATOMIC_ACQUIRE);
-    if (tk_plan.sampling)
-        tk_signal_keep();
+    if (tk_plan.sampling && tk_signal_keep()) {
+        EACH_WATCH(watch)
+        tk_clocks_restart_timer(watch);
+    }
     search();
     EACH_WATCH(watch)
     visit(watch, is_paused(), pauses != rounds.pauses_seen);

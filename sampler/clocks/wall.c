@@ -72,6 +72,19 @@ static void close_sleep(struct tk_watch *watch, uint64_t cpu_ns, uint64_t now) {
     sleep->asleep = false;
 }
 
+static void review_sleep(struct tk_watch *watch, uint64_t cpu_ns, uint64_t now) {
+    struct tk_sleep *sleep = &watch->sleep;
+    if (cpu_ns != sleep->cpu_ns) {
+        close_sleep(watch, TK_MAX(cpu_ns, sleep->cpu_ns), now);
+        return;
+    }
+    sleep->pending_ns += now - sleep->seen_at;
+    sleep->off_cpu_ns += now - sleep->seen_at;
+    sleep->seen_at = now;
+    if (sleep->pending_ns >= LARGEST_SAMPLE_NS)
+        flush(watch, now);
+}
+
 static void open_sleep(struct tk_watch *watch, uint64_t cpu_ns, uint64_t now) {
     static struct tk_stack stack;
     struct tk_sleep *sleep = &watch->sleep;
@@ -98,18 +111,10 @@ uint64_t tk_wall_visit(struct tk_watch *watch, uint64_t now) {
         return sleep->next_look;
     uint64_t cpu_ns = tk_read_clock(tk_cpu_clock(watch->tid));
     now = tk_monotonic_ns();
-    if (sleep->asleep && cpu_ns == sleep->cpu_ns) {
-        sleep->pending_ns += now - sleep->seen_at;
-        sleep->off_cpu_ns += now - sleep->seen_at;
-        sleep->seen_at = now;
-        if (sleep->pending_ns >= LARGEST_SAMPLE_NS)
-            flush(watch, now);
-    } else {
-        if (sleep->asleep)
-            close_sleep(watch, TK_MAX(cpu_ns, sleep->cpu_ns), now);
-        if (cpu_ns)
-            open_sleep(watch, cpu_ns, now);
-    }
+    if (sleep->asleep)
+        review_sleep(watch, cpu_ns, now);
+    if (!sleep->asleep && cpu_ns)
+        open_sleep(watch, cpu_ns, now);
     uint64_t gap = TK_MAX(tk_ledger.period_ns, SHORTEST_GAP_NS);
     uint64_t wanted = sleep->asleep ? TK_MIN((now - sleep->since) / BACK_OFF, LONGEST_GAP_NS) : 0;
     /* Looks fall on a grid of doubling steps, so that sleepers share the worker's wake-ups. */
@@ -121,8 +126,7 @@ uint64_t tk_wall_visit(struct tk_watch *watch, uint64_t now) {
 void tk_wall_end(struct tk_watch *watch) {
     struct tk_sleep *sleep = &watch->sleep;
     if (sleep->asleep) {
-        sleep->next_look = 0;
-        tk_wall_visit(watch, tk_monotonic_ns());
+        review_sleep(watch, tk_read_clock(tk_cpu_clock(watch->tid)), tk_monotonic_ns());
         flush(watch, sleep->seen_at);
     }
     free(sleep->frames);

@@ -50,6 +50,8 @@ void tk_emit_loss(uint32_t thread_id, uint64_t count, uint64_t ns, enum tk_loss_
 /* The clocks that signal the thread. A newborn one has all of its CPU time still to be charged. */
 void tk_clocks_open_account(struct tk_watch *watch, struct tk_thread *thread, bool newborn);
 void tk_clocks_start_timer(struct tk_watch *watch);
+/* A timer whose signal has been ignored may never fire again. */
+void tk_clocks_restart_timer(struct tk_watch *watch);
 void tk_clocks_visit(struct tk_watch *watch, bool ran, bool paused);
 void tk_clocks_close_account(struct tk_watch *watch, bool paused);
 

@@ -1,5 +1,6 @@
 #include "sampler/handler/account.h"
 
+#include "runtime/source.h"
 #include "sampler/handler/snapshot.h"
 
 #include <sys/resource.h>
@@ -52,31 +53,12 @@ static uint64_t take_debt(struct tk_account *account) {
     return debt;
 }
 
-uint64_t tk_charge_perf(struct tk_account *account) {
-    uint64_t period = tk_ledger.period_ns, due = uncharged(account);
-    uint64_t periods = (due + period / 2) / period,
-             skipped = periods > 1 && !account->perf_fresh ? periods - 1 : 0;
-    account->perf_silent = account->perf_fresh = account->newborn = false;
-    account->charged_ns += due;
-    account->debt_ns += skipped * period;
-    /* Work that keeps in step with the tick may never be in the kernel when it comes. */
-    bool overdue = account->debt_ns > TICKS_OF_DEBT * TK_MAX(tk_ledger.tick_ns, period) &&
-                   skipped * period < tk_ledger.tick_ns;
-    return due - skipped * period + (overdue ? take_debt(account) : 0);
-}
-
-static uint64_t charge_debt(struct tk_account *account, uint64_t due) {
-    uint64_t skipped = due - due % tk_ledger.period_ns;
-    account->perf_fresh = false;
-    account->charged_ns += skipped;
-    account->debt_ns += skipped;
-    account->kernel_ns += account->debt_ns;
-    return take_debt(account);
-}
-
-/* A tick is as likely to fall in any moment of any short thread, so the one that it finds stands
+/* A sample is as likely to fall in any moment of any short thread, so the one that it finds stands
  * for those that it missed. Its own time goes to the next, lest late moments weigh more. */
-static uint64_t inherit(uint64_t own) {
+static uint64_t with_inheritance(struct tk_account *account, uint64_t own) {
+    if (!account->newborn)
+        return own;
+    account->newborn = false;
     uint64_t *pool = &tk_ledger.unsampled_ns, before = __atomic_load_n(pool, __ATOMIC_RELAXED);
     uint64_t most = TICKS_INHERITED * TK_MAX(tk_ledger.tick_ns, tk_ledger.period_ns), weight;
     do {
@@ -84,6 +66,29 @@ static uint64_t inherit(uint64_t own) {
     } while (!__atomic_compare_exchange_n(pool, &before, before + own - weight, true,
                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED));
     return weight;
+}
+
+uint64_t tk_charge_perf(struct tk_account *account) {
+    uint64_t period = tk_ledger.period_ns, due = uncharged(account);
+    uint64_t periods = (due + period / 2) / period,
+             skipped = periods > 1 && !account->perf_silent ? periods - 1 : 0;
+    if (account->perf_silent)
+        account->user_ticks_ns = tk_read_clock(tk_user_ticks_clock(0));
+    account->perf_silent = false;
+    account->charged_ns += due;
+    account->debt_ns += skipped * period;
+    /* Work that keeps in step with the tick may never be in the kernel when it comes. */
+    bool overdue = account->debt_ns > TICKS_OF_DEBT * TK_MAX(tk_ledger.tick_ns, period) &&
+                   skipped * period < tk_ledger.tick_ns;
+    return with_inheritance(account, due - skipped * period) + (overdue ? take_debt(account) : 0);
+}
+
+static uint64_t charge_debt(struct tk_account *account, uint64_t due) {
+    uint64_t skipped = due - due % tk_ledger.period_ns;
+    account->charged_ns += skipped;
+    account->debt_ns += skipped;
+    account->kernel_ns += account->debt_ns;
+    return take_debt(account);
 }
 
 uint64_t tk_charge_tick(struct tk_account *account, bool left_system_call, bool *in_kernel) {
@@ -104,17 +109,46 @@ uint64_t tk_charge_tick(struct tk_account *account, bool left_system_call, bool 
     if (due + pool + tick / 2 < period)
         return 0;
     account->charged_ns += due;
-    uint64_t weight = (account->newborn ? inherit(due) : due) + take_debt(account);
-    account->newborn = false;
-    return weight;
+    return with_inheritance(account, due) + take_debt(account);
 }
 
-void tk_charge_exit(struct tk_account *account) {
-    uint64_t due = uncharged(account);
+void tk_account_emit(struct tk_account *account, const struct tk_sample *sample,
+                     const struct tk_walked *stack) {
+    uint64_t fields[TK_SAMPLE_FIELDS];
+    tk_encode_sample(sample, fields);
+    bool cut = stack->end != TK_STEP_END || stack->count > TK_MAX_STACK_FRAMES;
+    const struct tk_record record = {.kind = TK_RECORD_SAMPLE,
+                                     .field_count = TK_SAMPLE_FIELDS,
+                                     .stack_flags = cut ? TK_STACK_CUT : 0,
+                                     .fields = fields,
+                                     .frame_count = TK_MIN(stack->count, TK_MAX_STACK_FRAMES),
+                                     .frames = stack->frames};
+    if (!tk_emit_from_handler(account->thread, &record)) {
+        account->lost_count++;
+        account->lost_ns += sample->weight_ns;
+    }
+}
+
+static uint64_t charge_to(struct tk_account *account, const struct tk_walked *stack, uint64_t ns) {
+    if (!ns || !stack->count)
+        return ns;
+    __atomic_add_fetch(&tk_ledger.charged_ns, ns, __ATOMIC_RELAXED);
+    tk_account_emit(account, &(struct tk_sample){.weight_ns = ns, .cpu = account->last_cpu}, stack);
+    return 0;
+}
+
+uint64_t tk_charge_rest(struct tk_account *account, uint64_t cpu_ns) {
+    uint64_t due = cpu_ns - TK_MIN(cpu_ns, account->charged_ns), debt = take_debt(account);
     account->charged_ns += due;
-    bool paused = __atomic_load_n(&tk_ledger.paused, __ATOMIC_RELAXED);
-    __atomic_add_fetch(paused ? &tk_ledger.charged_ns : &tk_ledger.unsampled_ns,
-                       due + take_debt(account), __ATOMIC_RELAXED);
+    if (__atomic_load_n(&tk_ledger.paused, __ATOMIC_RELAXED)) {
+        __atomic_add_fetch(&tk_ledger.charged_ns, due + debt, __ATOMIC_RELAXED);
+        return 0;
+    }
+    /* After a long silence, the last stack says nothing of where the thread has been. */
+    if (due > TICKS_OF_SILENCE * tk_ledger.tick_ns + 2 * tk_ledger.period_ns)
+        return due + debt;
+    return charge_to(account, &account->last,
+                     due + charge_to(account, &account->last_in_kernel, debt));
 }
 
 static void take_value(struct tk_account *account, struct tk_sample *sample, unsigned value,

@@ -8,6 +8,7 @@
 
 #include "format/sample_records.h"
 #include "sampler/handler/ring.h"
+#include "sampler/handler/walker.h"
 
 #include <signal.h>
 #include <sys/types.h>
@@ -23,11 +24,12 @@ struct tk_account {
     uint32_t thread_id;
     bool sampling;
     bool newborn;     /* it has had no sample, and may take those of threads that ended with none */
-    bool perf_silent; /* the kernel is not scheduling its perf clock */
-    bool perf_fresh;  /* the time before its next signal was the timer's */
+    bool perf_silent; /* its perf clock is new, or the kernel is not scheduling it */
     uint64_t charged_ns; /* CPU time up to here is in a sample, or in the debt */
     uint64_t debt_ns, kernel_ns, user_ticks_ns;
     uint64_t lost_count, lost_ns;
+    struct tk_walked last, last_in_kernel; /* recent stacks, in the thread's space */
+    int32_t last_cpu;
     uint64_t totals[TK_SAMPLE_VALUE_COUNT];
     uint32_t has_totals;
     struct tk_ring clock;  /* has data when counters are read with it */
@@ -61,8 +63,13 @@ void tk_account_unlock(struct tk_account *account);
 /* The weight of a sample taken now, on the calling thread; 0 if none is due. */
 uint64_t tk_charge_perf(struct tk_account *account);
 uint64_t tk_charge_tick(struct tk_account *account, bool left_system_call, bool *in_kernel);
-/* Passes on what no sample has taken, as the calling thread ends. */
-void tk_charge_exit(struct tk_account *account);
+/* Charges the rest, up to this CPU time, as a thread or the recording ends: to the thread's last
+ * stacks if it has any. Returns what is left over. */
+uint64_t tk_charge_rest(struct tk_account *account, uint64_t cpu_ns);
+
+/* Writes a sample in the thread's handler's buffer, or counts it as lost. */
+void tk_account_emit(struct tk_account *account, const struct tk_sample *sample,
+                     const struct tk_walked *stack);
 
 /* Fills in what has been counted since the last call. */
 void tk_read_values(struct tk_account *account, struct tk_sample *sample);

@@ -1,6 +1,5 @@
 #include "sampler/handler/handler.h"
 
-#include "runtime/source.h"
 #include "sampler/handler/account.h"
 #include "sampler/handler/snapshot.h"
 
@@ -8,23 +7,6 @@
 #include <sched.h>
 
 struct tk_handler_settings tk_handler_settings;
-
-static void emit(struct tk_account *account, const struct tk_sample *sample,
-                 const struct tk_walked *stack) {
-    uint64_t fields[TK_SAMPLE_FIELDS];
-    tk_encode_sample(sample, fields);
-    bool cut = stack->end != TK_STEP_END || stack->count > TK_MAX_STACK_FRAMES;
-    const struct tk_record record = {.kind = TK_RECORD_SAMPLE,
-                                     .field_count = TK_SAMPLE_FIELDS,
-                                     .stack_flags = cut ? TK_STACK_CUT : 0,
-                                     .fields = fields,
-                                     .frame_count = TK_MIN(stack->count, TK_MAX_STACK_FRAMES),
-                                     .frames = stack->frames};
-    if (!tk_emit_from_handler(account->thread, &record)) {
-        account->lost_count++;
-        account->lost_ns += sample->weight_ns;
-    }
-}
 
 /* A record holds a count, that many addresses, the register set's kind, and the user's sp and pc.
  */
@@ -59,14 +41,14 @@ static void emit_from_kernel(struct tk_account *account, struct tk_sample *sampl
     TK_RING_EACH(at, ring, head)
     chains += entered_kernel_at(ring, at, position);
     if (!chains)
-        emit(account, sample, stack);
+        tk_account_emit(account, sample, stack);
     TK_RING_EACH(at, ring, head) {
         if (!chains || !entered_kernel_at(ring, at, position))
             continue;
         sample->weight_ns = left / chains--;
         left -= sample->weight_ns;
         const struct tk_walked whole = with_kernel_frames(ring, at, *stack);
-        emit(account, sample, &whole);
+        tk_account_emit(account, sample, &whole);
         for (unsigned i = 0; i < TK_SAMPLE_VALUE_COUNT; i++)
             sample->values[i] = 0;
     }
@@ -83,6 +65,17 @@ static bool hand_over(const struct tk_account *account, const struct tk_sample *
     tk_encode_sample(sample, snapshot->fields);
     tk_snapshot_post(snapshot);
     return true;
+}
+
+static void keep_stack(struct tk_space *space, struct tk_account *account,
+                       const struct tk_walked *stack, bool in_kernel) {
+    bool finished = stack->end <= TK_STEP_CUT;
+    account->last = finished ? *stack : (struct tk_walked){0};
+    if (!finished || !in_kernel)
+        return;
+    for (uint32_t i = 0; i < stack->count; i++)
+        space->kernel_entry[i] = stack->frames[i];
+    account->last_in_kernel = (struct tk_walked){space->kernel_entry, stack->count, stack->end};
 }
 
 static void take_sample(struct tk_space *space, struct tk_account *account, uint64_t weight_ns,
@@ -103,13 +96,15 @@ static void take_sample(struct tk_space *space, struct tk_account *account, uint
     }
     const struct tk_position position = tk_position_of(&registers);
     const struct tk_walked stack = tk_walker_walk(&space->for_handler, &position, own_stack);
+    keep_stack(space, account, &stack, in_kernel);
+    account->last_cpu = sample.cpu;
     if (stack.end > TK_STEP_CUT &&
         hand_over(account, &sample, &registers, own_stack, space->for_handler.stuck_at))
         return;
     if (in_kernel && account->kernel.header)
         emit_from_kernel(account, &sample, &position, &stack);
     else
-        emit(account, &sample, &stack);
+        tk_account_emit(account, &sample, &stack);
 }
 
 static void on_clock(bool is_tick, ucontext_t *context) {
@@ -128,7 +123,7 @@ static void on_clock(bool is_tick, ucontext_t *context) {
                              : tk_charge_perf(account);
     __atomic_add_fetch(&tk_ledger.charged_ns, weight_ns, __ATOMIC_RELAXED);
     if (weight_ns && __atomic_load_n(&tk_ledger.paused, __ATOMIC_RELAXED))
-        account->has_totals = 0;
+        account->has_totals = account->last.count = 0;
     else if (weight_ns)
         take_sample(space, account, weight_ns, in_kernel, context);
     tk_account_unlock(account);

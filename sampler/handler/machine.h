@@ -31,7 +31,7 @@ bool tk_is_signal_return(uint64_t address);
 /* Whether the interrupted thread is certainly on its way out of a system call. */
 bool tk_left_system_call(const ucontext_t *context);
 /* Bytes that a function, which keeps a frame pointer, is known to put between that and its stack
- * pointer. */
-uint64_t tk_least_frame_size(uint64_t function);
+ * pointer by the time it reaches `pc`. */
+uint64_t tk_least_frame_size(uint64_t function, uint64_t pc);
 
 #endif

@@ -30,7 +30,7 @@ bool tk_left_system_call(const ucontext_t *context) {
     return false;
 }
 
-uint64_t tk_least_frame_size(uint64_t function) {
-    (void)function; /* the frame record may be at the very bottom of a frame */
+uint64_t tk_least_frame_size(uint64_t function, uint64_t pc) {
+    (void)function, (void)pc; /* the frame record may be at the very bottom of a frame */
     return 0;
 }

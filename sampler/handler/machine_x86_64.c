@@ -54,11 +54,12 @@ bool tk_left_system_call(const ucontext_t *context) {
     return context->uc_mcontext.gregs[REG_RCX] == context->uc_mcontext.gregs[REG_RIP];
 }
 
-uint64_t tk_least_frame_size(uint64_t function) {
+uint64_t tk_least_frame_size(uint64_t function, uint64_t pc) {
     /* The first "sub $size, %rsp" near the start, in its short form or its long one. */
-    uint8_t code[64];
-    size_t size = tk_peek(code, function, sizeof code);
-    for (const uint8_t *at = code; at + 7 <= code + size; at++) {
+    enum { SEARCHED = 64, LONG_FORM = 7 };
+    uint8_t code[SEARCHED + LONG_FORM] = {0};
+    size_t size = tk_peek(code, function, pc - function < SEARCHED ? pc - function : SEARCHED);
+    for (const uint8_t *at = code; at < code + size; at++) {
         if (at[0] != 0x48 || at[2] != 0xec)
             continue;
         if (at[1] == 0x83)

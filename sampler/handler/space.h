@@ -20,6 +20,7 @@ struct tk_space {
     struct tk_stack_range range;
     stack_t signal_stack;
     stack_t hosts_signal_stack; /* what the host believes to be set, while ours is */
+    uint64_t kernel_entry[TK_MAX_STACK_FRAMES]; /* the frames of tk_account.last_in_kernel */
     struct tk_walker for_handler, for_calls;
 };
 

@@ -8,12 +8,13 @@ static enum tk_step find_anonymous(struct tk_walk *walk, struct tk_place *place)
     struct tk_found_object object;
     if (stretch >= TK_ANONYMOUS_MODULES)
         return TK_STEP_CUT;
-    bool from_signal = !at->interrupted && tk_is_signal_return(at->pc);
-    if (!at->interrupted && !from_signal && !tk_follows_call(at->pc))
-        return TK_STEP_CUT;
+
     if (!walk->moment &&
         (!tk_shared_code.find_object || tk_shared_code.find_object(address, &object) == 0))
         return TK_STEP_NO_MODULE;
+    bool from_signal = !at->interrupted && tk_is_signal_return(at->pc);
+    if (!at->interrupted && !from_signal && !tk_follows_call(at->pc))
+        return TK_STEP_CUT;
     if (!__atomic_load_n(&tk_shared_code.anonymous_defined[stretch], __ATOMIC_ACQUIRE))
         return TK_STEP_NO_MODULE;
     place->frame = tk_frame(TK_FIRST_ANONYMOUS_MODULE, 0) + address;

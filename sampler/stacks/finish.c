@@ -32,7 +32,8 @@ static enum tk_step find(struct tk_walk *walk, struct tk_place *place) {
 static bool recover_fp(struct tk_walk *walk) {
     const struct tk_module *module = tk_module_at(walk->at.pc);
     uint64_t function = module ? tk_unwind_info_function(&module->unwind, walk->at.pc - 1) : 0;
-    uint64_t first = walk->at.sp + (function ? tk_least_frame_size(function) : 0), word;
+    uint64_t first = walk->at.sp + (function ? tk_least_frame_size(function, walk->at.pc) : 0),
+             word;
     for (uint64_t fp = first;
          fp - first < FARTHEST_FRAME_RECORD && tk_view_read(&walk->stack, fp + WORD, &word);
          fp += WORD) {

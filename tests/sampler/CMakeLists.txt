@@ -2,7 +2,7 @@ tracekit_host(confined hosts/confined.c UNLINKED)
 tracekit_host(sampled hosts/main.c hosts/workloads.c hosts/signals.c hosts/frames.c hosts/loader.cpp
   hosts/waiting.c)
 target_compile_options(host_sampled PRIVATE -O2 -g -fomit-frame-pointer)
-target_link_options(host_sampled PRIVATE LINKER:-rpath,$ORIGIN)
+set_target_properties(host_sampled PROPERTIES BUILD_RPATH $ORIGIN)
 
 foreach(color red blue)
   tracekit_host(plugin_${color} hosts/plugin.c PLUGIN UNLINKED)

@@ -87,7 +87,8 @@ START_TEST(the_wall_clock_has_the_stacks_of_blocked_threads) {
 END_TEST
 
 static void check_loaded(const struct other *other, const struct tk_event *event, int number) {
-    ck_assert(event->field_count == 4 && !other->record.stack_flags);
+    ck_assert_msg(event->field_count == 4 && !other->record.stack_flags, "%d: %s", number,
+                  other->stack);
     ck_assert(event->fields[0].type == TK_EVENT_INT && event->fields[0].integer == -number);
     ck_assert(event->fields[1].type == TK_EVENT_TEXT &&
               !strcmp(event->fields[1].text, "maps/e1m1"));

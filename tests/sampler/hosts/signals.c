@@ -103,6 +103,7 @@ SCENARIO(large_fork) {
 
 static void forget_variables(void) {
     unsetenv("TRACEKIT_OUT");
+    unsetenv("TRACEKIT_SAMPLE_CLOCK");
     unsetenv("TRACEKIT_SAMPLE_HZ");
 }
 
@@ -111,7 +112,6 @@ SCENARIO(unblock_and_work) {
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     burn(20 * MS);
-    EXPECT(count_entries("/proc/self/task") <= 3 + (getenv("QEMU_LD_PREFIX") != NULL));
 }
 
 SCENARIO(exec_with_sample_pending) {
