@@ -6,10 +6,19 @@ import { existsSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 /** $CHROMIUM, or the first on the PATH. */
-export function findChromium() {
+function findChromium() {
   const folders = (process.env.PATH ?? "").split(":");
   const paths = folders.flatMap((folder) => [`${folder}/chromium`, `${folder}/chromium-browser`]);
   return process.env.CHROMIUM ?? paths.find((path) => existsSync(path));
+}
+
+/** What is missing for driving a browser, or "". */
+export async function missingTools() {
+  if (!findChromium()) return "no chromium on the PATH";
+  return import("playwright-core").then(
+    () => "",
+    () => "no playwright-core; run npm ci",
+  );
 }
 
 export async function launchChromium() {
@@ -25,6 +34,8 @@ export async function launchChromium() {
  */
 export async function startViewer(build, words) {
   const child = spawn(`${build}/bin/tracekit`, ["view", "--no-open", ...words]);
+  const kill = () => child.kill();
+  process.once("exit", kill);
   let complaints = "";
   child.stderr.on("data", (text) => (complaints += text));
   const exited = once(child, "close");
@@ -33,6 +44,7 @@ export async function startViewer(build, words) {
   const stop = async () => {
     child.kill("SIGINT");
     const [status] = await exited;
+    process.off("exit", kill);
     if (status !== 0) throw new Error(`tracekit view ended with ${status}: ${complaints}`);
   };
   return { address, pid: child.pid, stop };

@@ -48,7 +48,7 @@ bool answer_frames(struct question *question) {
 /* The frames' lengths, or one scope's time in them. */
 bool answer_series(struct question *question) {
     struct tk_json *json = &question->json;
-    const char *scope = text_argument(question, "scope");
+    const char *scope = name_argument(question, "scope");
     tracekit_series_options options = {.subject =
                                            scope ? TRACEKIT_SUBJECT_SCOPE : TRACEKIT_SUBJECT_FRAME,
                                        .name = scope,

@@ -7,11 +7,12 @@
 #include <stdbool.h>
 #include <tracekit/error.h>
 
-#define TK_MHD_FUNCTIONS(X)                                                          \
-    X(start_daemon)                                                                  \
-    X(stop_daemon)                                                                   \
-    X(lookup_connection_value) X(get_connection_info) X(create_response_from_buffer) \
-        X(add_response_header) X(queue_response) X(destroy_response)
+#define TK_MHD_FUNCTIONS(X)    \
+    X(start_daemon)            \
+    X(stop_daemon)             \
+    X(lookup_connection_value) \
+    X(get_connection_info)     \
+    X(create_response_from_buffer) X(add_response_header) X(queue_response) X(destroy_response)
 
 #define TK_MHD_POINTER(name) __typeof__(MHD_##name) *(name);
 

@@ -52,8 +52,27 @@ const char *text_argument(struct question *question, const char *name) {
     return tk_http_argument(question->request, name);
 }
 
+const char *name_argument(struct question *question, const char *name) {
+    const char *text = text_argument(question, name), *found = text;
+    if (!text || !strstr(text, "\uFFFD"))
+        return text;
+    const tracekit_info *info = tracekit_get_info(question->profile, NULL);
+    struct tk_buffer *copy = &question->scope_name;
+    for (size_t i = 0; info && found == text && i < info->site_count; i++) {
+        copy->count = 0;
+        tk_put_text(copy, info->sites[i].name, TK_TEXT_UTF8);
+        if (strcmp(tk_buffer_text(copy), text) != 0)
+            continue;
+        copy->count = 0;
+        tk_put_literal(copy, info->sites[i].name);
+        found = tk_buffer_text(copy);
+    }
+    tracekit_release(info);
+    return found;
+}
+
 const char *required_argument(struct question *question, const char *name) {
-    const char *text = text_argument(question, name);
+    const char *text = name_argument(question, name);
     if (!text)
         refuse(question, name, "is missing");
     return text ? text : "";
@@ -113,7 +132,7 @@ tracekit_tree_options tree_arguments(struct question *question) {
                   .grouping = word_argument(question, "grouping", groupings),
                   .fold_inlines = number_argument(question, "fold_inlines"),
                   .by_count = number_argument(question, "by_count"),
-                  .focus = text_argument(question, "focus"),
+                  .focus = name_argument(question, "focus"),
                   .max_depth = small_argument(question, "depth"),
                   .min_share = parts ? 1.0 / (double)parts : 0}};
 }
@@ -168,6 +187,7 @@ unsigned tk_viewer_answer(void *viewer, const char *name, struct tk_http_request
                           struct tk_buffer *body) {
     struct question question = {.viewer = viewer, .request = request};
     unsigned status = answer(&question, name);
+    tk_array_free(&question.scope_name);
     *body = question.json.buffer;
     return status;
 }

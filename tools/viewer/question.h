@@ -14,6 +14,7 @@ struct question {
     tracekit_profile *profile;
     tracekit_query query; /* cancelled once the page stops waiting */
     uint32_t thread;
+    struct tk_buffer scope_name;
     struct tk_json json;
     tracekit_error error;
     bool malformed; /* an argument is */
@@ -24,9 +25,12 @@ struct question {
 uint64_t number_argument(struct question *question, const char *name);
 uint32_t small_argument(struct question *question, const char *name);
 const char *text_argument(struct question *question, const char *name);
+/* A scope's name as the profile has it, though JSON has replaced its bytes that are not UTF-8. It
+ * lasts until the next such call. */
+const char *name_argument(struct question *question, const char *name);
 /* An index into a NULL-ended list. */
 unsigned word_argument(struct question *question, const char *name, const char *const *words);
-/* "" when it is absent, which makes the question malformed. */
+/* Like name_argument(), but "" when it is absent, which makes the question malformed. */
 const char *required_argument(struct question *question, const char *name);
 /* "resolution", made coarser if the range would have more steps than any screen has pixels. */
 uint64_t resolution_argument(struct question *question);

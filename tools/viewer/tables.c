@@ -68,7 +68,7 @@ bool answer_scopes(struct question *question) {
     static const char *const keys[] = {"name", "group", "site", NULL};
     uint32_t bins = small_argument(question, "bins");
     tracekit_scope_options options = {.by = word_argument(question, "by", keys),
-                                      .name = text_argument(question, "name"),
+                                      .name = name_argument(question, "name"),
                                       .bins = TK_MIN(bins, MOST_BINS)};
     return REPLY(question, write_scopes_json, ASK(question, tracekit_get_scopes, &options));
 }

@@ -131,7 +131,7 @@ export class FrameStrip {
           : el("strong", "", "Frame times");
     this.#summaryKey = key;
     const lines = [
-      el("span", "", `${count(frames.count)} at ${duration(frames.typical_ns)}`),
+      el("span", "", counted(frames.count, "frame")),
       el(
         "span",
         total ? "danger" : "",

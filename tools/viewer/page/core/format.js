@@ -1,6 +1,6 @@
 // Quantities for people, written as the command writes them.
 
-const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
+const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const precise = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4 });
 
 /** @type {[number, string][]} */
@@ -42,7 +42,7 @@ export const size = (bytes) => scaled(bytes, SIZE_UNITS, "B");
 export const count = (value) =>
   Math.abs(value) >= 1e18
     ? value.toExponential(2)
-    : (Math.abs(value) < 1 ? precise : grouped).format(value);
+    : (Math.abs(value) < 1000 ? precise : grouped).format(value);
 
 /**
  * @param {number} amount

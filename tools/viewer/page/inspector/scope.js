@@ -44,7 +44,7 @@ export async function stepCall(profile, direction) {
   const rest =
     direction > 0
       ? { begin: call ? call.end_ns + 1 : view.begin }
-      : { end: call?.end_ns ?? view.end };
+      : { end: call ? call.end_ns - 1 : view.end };
   if (!(await profile.goToCall(name, which, rest))) await profile.goToCall(name, which, {});
 }
 

@@ -33,13 +33,18 @@ export class MemoryPanel extends Panel {
       this.profile.reveal({ begin: row.begin_ns, end: row.begin_ns + row.lifetime_ns }),
   });
 
+  #side = el("div", "column", this.#caption, this.#list.element);
+
   get #question() {
     return { ...this.#settings.question, bottom_up: this.#direction.value === "up", parts: PARTS };
   }
 
   /** @override */
   tools() {
-    return this.#settings.tools(this.#direction.buttons());
+    return [
+      ...this.#settings.tools(this.#direction.buttons()),
+      el("span", "status", "Click a row for its allocations"),
+    ];
   }
 
   /** @override */
@@ -50,15 +55,17 @@ export class MemoryPanel extends Panel {
   /** @override */
   draw() {
     this.body.classList.add("memory");
-    if (!this.body.firstChild)
-      fill(this.body, this.#table.element, el("div", "column", this.#caption, this.#list.element));
+    if (!this.body.firstChild) fill(this.body, this.#table.element, this.#side);
     this.#table.show(this.#tree.answer, "Count", this.#direction.value === "up");
+    this.#side.hidden = !this.#table.selected;
   }
 
   /** A row's number means something only in the tree that is on show. */
   #askForAllocations() {
-    if (this.#tree.busy || !this.#tree.answer) return;
-    this.#allocations.ask({ ...this.#question, node: this.#table.selected?.index, limit: LISTED });
+    const { selected } = this.#table;
+    this.#side.hidden = !selected;
+    if (this.#tree.busy || !selected) return;
+    this.#allocations.ask({ ...this.#question, node: selected.index, limit: LISTED });
   }
 
   #drawAllocations() {

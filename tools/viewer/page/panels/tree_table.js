@@ -1,7 +1,7 @@
 // A tree as a table whose rows unfold.
 
 import { el } from "../core/dom.js";
-import { count, formatOf, place, share, size } from "../core/format.js";
+import { count, formatOf, share, size } from "../core/format.js";
 import { search } from "../core/search.js";
 import { nameOf, sourceLink } from "../widgets/labels.js";
 import { Table } from "../widgets/table.js";
@@ -10,7 +10,8 @@ import { linkTree } from "./tree_settings.js";
 /** @typedef {import("./tree_settings.js").TreeNode} TreeNode */
 /** @typedef {import("../widgets/table.js").Column<TreeNode>} Column */
 
-const INDENT = 12;
+const INDENT = 10;
+const NAME_WIDTH = 320;
 
 export class TreeTable {
   #profile;
@@ -58,7 +59,7 @@ export class TreeTable {
   show(tree, counted, flat) {
     this.#root = tree && linkTree(tree);
     this.#flat = flat;
-    this.#columns = tree ? [this.#nameColumn(), ...costColumns(tree, counted), SOURCE_COLUMN] : [];
+    this.#columns = tree ? [...costColumns(tree, counted), this.#nameColumn()] : [];
     this.#refresh();
   }
 
@@ -66,14 +67,13 @@ export class TreeTable {
   #nameColumn() {
     return {
       title: "Name",
-      width: "minmax(240px, 1fr)",
       value: (node) => node.label.name,
       cell: (node) => {
         const arrow = el("span", node.children.length ? "fold" : "fold leaf");
         arrow.ariaExpanded = String(this.#isOpen(node));
         arrow.style.marginLeft = `${node.depth * INDENT}px`;
         arrow.addEventListener("click", () => this.#unfold(node, !this.#isOpen(node)));
-        return el("span", "name", arrow, nameOf(this.#profile, node.label));
+        return el("span", "name", arrow, nameOf(this.#profile, node.label), sourceLink(node.label));
       },
     };
   }
@@ -145,17 +145,12 @@ export class TreeTable {
       rows.push(node);
       if (this.#isOpen(node)) waiting.push(...shownUnder(node));
     }
+    const deepest = rows.reduce((most, node) => Math.max(most, node.depth), 0);
+    for (const column of this.#columns.slice(-1))
+      column.width = `minmax(${NAME_WIDTH + deepest * INDENT}px, 1fr)`;
     this.#table.show(this.#columns, rows, search.text ? "Nothing matches the search." : undefined);
   }
 }
-
-/** @type {Column} */
-const SOURCE_COLUMN = {
-  title: "Source",
-  width: "minmax(110px, 160px)",
-  value: (node) => place(node.label),
-  cell: (node) => sourceLink(node.label),
-};
 
 /**
  * @param {import("../core/types.js").Tree} tree

@@ -1,6 +1,6 @@
 // The top of the timeline: times, frames and the selected range.
 
-import { count, duration, moment, roundStep } from "../core/format.js";
+import { clamp, count, duration, moment, roundStep } from "../core/format.js";
 import { color } from "../core/theme.js";
 import { drawBar, drawText, setFont } from "../widgets/surface.js";
 import { GUTTER } from "./scene.js";
@@ -13,8 +13,10 @@ export const FRAMES_HEIGHT = 19;
 /**
  * @param {Scene} scene
  * @param {CanvasRenderingContext2D} context
+ * @param {import("../core/types.js").Range | null} selection Its label takes the place of a time.
  */
-export function drawTimes(scene, context) {
+export function drawTimes(scene, context, selection) {
+  const taken = selection && lengthLabel(scene, context, selection);
   const roughly = roundStep(Math.max(1, 90 * scene.nsPerPixel));
   const widest = context.measureText(moment(scene.end, roughly)).width;
   const step = roundStep(Math.max(roughly, (widest + 24) * scene.nsPerPixel));
@@ -27,6 +29,8 @@ export function drawTimes(scene, context) {
     context.fillStyle = color("border");
     context.fillRect(x, 4, 1, TIMES_HEIGHT - 4);
     context.fillStyle = color("muted");
+    if (x < GUTTER - 5 || (taken && x < taken.left + taken.room && x + widest + 8 > taken.left))
+      continue;
     context.fillText(moment(time, step), x + 5, TIMES_HEIGHT / 2 + 1);
   }
 }
@@ -82,6 +86,19 @@ export function frameLayer(frames, hitches) {
 }
 
 /**
+ * Where a range's length is written.
+ * @param {Scene} scene
+ * @param {CanvasRenderingContext2D} context
+ * @param {import("../core/types.js").Range} range
+ */
+function lengthLabel(scene, context, { begin, end }) {
+  const { x, width } = scene.box(begin, end, 0, 0);
+  const text = duration(end - begin);
+  const room = scene.shows(begin, end) ? context.measureText(text).width + 16 : 0;
+  return { text, room, left: clamp(x + (width - room) / 2, GUTTER, scene.width - room) };
+}
+
+/**
  * Veils what lies outside a range, and writes its length above it.
  * @param {Scene} scene
  * @param {CanvasRenderingContext2D} context
@@ -98,10 +115,8 @@ export function drawSelection(scene, context, { begin, end }) {
   context.fillRect(x + width, 0, 1, scene.height);
   context.fillRect(x, 0, width, 2);
 
-  const text = duration(end - begin);
+  const { text, left, room } = lengthLabel(scene, context, { begin, end });
   setFont(context, 600);
-  const room = context.measureText(text).width + 14;
-  const left = Math.max(GUTTER, Math.min(scene.width - room, x + (width - room) / 2));
   context.beginPath();
   context.roundRect(left, 0, room, TIMES_HEIGHT - 2, [0, 0, 4, 4]);
   context.fill();

@@ -182,8 +182,8 @@ export class Timeline {
   #drawTracks(scene, context, tracks) {
     ruler.drawMissingTime(scene, context, this.#rulerHeight);
     context.fillStyle = color("grid");
-    for (const frame of this.#tracks.feeds.frames.answer ?? [])
-      if (frame.end_ns - frame.begin_ns > 24 * scene.nsPerPixel)
+    if ((this.#profile.frames?.typical_ns ?? 0) > 24 * scene.nsPerPixel)
+      for (const frame of this.#tracks.feeds.frames.answer ?? [])
         context.fillRect(Math.round(scene.x(frame.end_ns)) - 1, 0, 1, scene.height);
     for (const track of tracks) {
       context.fillStyle = color("grid");
@@ -204,7 +204,7 @@ export class Timeline {
   #drawRuler(scene, context) {
     context.fillStyle = color("surface");
     context.fillRect(0, 0, scene.width, this.#rulerHeight);
-    ruler.drawTimes(scene, context);
+    ruler.drawTimes(scene, context, this.#selecting ?? this.#profile.range);
     this.#frameLayer.draw(scene, context, ruler.TIMES_HEIGHT);
     context.fillStyle = color("border");
     context.fillRect(0, this.#rulerHeight, scene.width, 1);

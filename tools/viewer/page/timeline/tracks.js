@@ -1,7 +1,7 @@
 // Asks for what is on screen, and arranges the answers as tracks.
 
 import { Feed } from "../core/api.js";
-import { count, size } from "../core/format.js";
+import { clamp, count, size } from "../core/format.js";
 import { recallList, rememberList } from "../core/link.js";
 import { color } from "../core/theme.js";
 import { fenceArrow, flowArrow, MOST_ARROWS } from "./arrows.js";
@@ -14,12 +14,22 @@ import { HEADING_HEIGHT, lockLayer, messageLayer, stateLayer } from "./thread_ma
 /** @typedef {import("../core/types.js").Timeline} Timeline */
 /** @typedef {Omit<import("./spans.js").SpanOptions, "rows" | "labels">} SpanStyle */
 
+/**
+ * @typedef {object} ThreadMarks
+ * @property {boolean} exact
+ * @property {Map<number, { spans: import("../core/types.js").StateSpan[] }[]>} states
+ * @property {Map<number, import("../core/types.js").LockWait[]>} waits
+ * @property {Map<number, import("../core/types.js").Message[]>} notes
+ */
+
 /** How much more than the view is asked for on each side, so that a pan shows no empty edge. */
 const MARGIN = 0.125;
 const FOLDED_ROW = 9;
+/** A lane keeps up to so many empty rows before it shrinks. */
+const SPARE_ROWS = 4;
 
 /**
- * Every lane that has been seen, at its deepest, so that tracks keep their places during a pan.
+ * Every lane that has been seen, so that tracks keep their places during a pan.
  * @template {keyof Pick<import("../core/types.js").Answers, "timeline" | "gpu-timeline">} Name
  * @extends {Feed<Name>}
  */
@@ -33,9 +43,12 @@ class LaneFeed extends Feed {
    */
   constructor(name, onChange) {
     super(name, () => {
-      for (const lane of this.lanes.values()) lane.rows = [];
+      const depths = new Map([...this.lanes].map(([key, { depth }]) => [key, depth]));
+      for (const lane of this.lanes.values())
+        Object.assign(lane, { rows: [], depth: Math.min(lane.depth, SPARE_ROWS) });
       for (const lane of this.answer?.lanes ?? []) {
-        const depth = Math.max(lane.rows.length, this.lanes.get(lane.key)?.depth ?? 1);
+        const before = depths.get(lane.key) ?? 1;
+        const depth = clamp(before, lane.rows.length, lane.rows.length + SPARE_ROWS);
         this.lanes.set(lane.key, { ...lane, depth });
       }
       onChange();
@@ -141,14 +154,15 @@ export class Tracks {
   list() {
     const { threads } = this.#profile.info;
     const { lanes } = this.feeds.scopes;
+    const marks = this.#threadMarks();
     const first = threads.filter(({ id }) => !lanes.size || lanes.has(`thread ${id}`));
     const others = threads.filter(({ id }) => lanes.size && !lanes.has(`thread ${id}`));
     return [
-      ...first.flatMap((thread) => this.#thread(thread)),
+      ...first.flatMap((thread) => this.#thread(thread, marks)),
       ...this.#queues(),
       ...this.#fibers(),
       ...this.#plots(),
-      ...others.flatMap((thread) => this.#thread(thread)),
+      ...others.flatMap((thread) => this.#thread(thread, marks)),
     ];
   }
 
@@ -181,15 +195,28 @@ export class Tracks {
     ];
   }
 
-  /** @param {import("../core/types.js").Thread} thread */
-  #thread({ id, tid, name }) {
+  #threadMarks() {
+    const { states, locks, messages } = this.feeds;
+    return {
+      exact: states.answer?.exact ?? false,
+      states: byThread(states.answer?.lanes),
+      waits: byThread(locks.answer),
+      notes: byThread(messages.answer?.messages),
+    };
+  }
+
+  /**
+   * @param {import("../core/types.js").Thread} thread
+   * @param {ThreadMarks} marks
+   */
+  #thread({ id, tid, name }, marks) {
     const key = `thread ${id}`;
-    const { scopes, samples, states, locks, messages } = this.feeds;
+    const { scopes, samples } = this.feeds;
     const scopeLane = scopes.lanes.get(key);
     const sampleLane = samples.lanes.get(key);
-    const stateSpans = states.answer?.lanes.find(({ thread }) => thread === id)?.spans ?? [];
-    const notes = messages.answer?.messages.filter(({ thread }) => thread === id) ?? [];
-    const waits = locks.answer?.filter(({ thread }) => thread === id) ?? [];
+    const stateSpans = marks.states.get(id)?.[0].spans ?? [];
+    const notes = marks.notes.get(id) ?? [];
+    const waits = marks.waits.get(id) ?? [];
     if (!scopeLane && !sampleLane && !notes.length && !waits.length) return [];
 
     const tracks = [];
@@ -199,8 +226,7 @@ export class Tracks {
       tracks.push(scopes.track(scopeLane, "Scopes", { noun: "scope", pickOf }));
     }
     if (sampleLane) tracks.push(this.#stacks(sampleLane, id));
-    const exact = states.answer?.exact ?? false;
-    const layers = [stateLayer(stateSpans, exact), lockLayer(waits), messageLayer(notes)];
+    const layers = [stateLayer(stateSpans, marks.exact), lockLayer(waits), messageLayer(notes)];
     return this.#group({ key, title: name, detail: String(tid), layers }, tracks);
   }
 
@@ -291,4 +317,16 @@ function plotTrack(...plot) {
     height: PLOT_HEIGHT,
     layers: [layer],
   };
+}
+
+/**
+ * @template {{ thread: number }} Item
+ * @param {Item[] | null | undefined} items
+ */
+function byThread(items) {
+  /** @type {Map<number, Item[]>} */
+  const groups = new Map();
+  for (const item of items ?? [])
+    if (!groups.get(item.thread)?.push(item)) groups.set(item.thread, [item]);
+  return groups;
 }

@@ -115,6 +115,8 @@ export class Surface {
     context.fillStyle = color("surface");
     context.fillRect(0, 0, this.width, this.height);
     context.textBaseline = "middle";
+    // Any spacing turns off the ligatures that would draw "0x1" as "0×1".
+    context.letterSpacing = "0.01px";
     setFont(context);
     this.#draw(context);
   }
