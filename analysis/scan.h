@@ -79,7 +79,7 @@ static inline uint64_t tk_call_instant(const struct tk_track *track, const struc
 /* Whether a span of tk_final_chunk() is still running at the end of the range. */
 static inline bool tk_span_outlasts(const struct tk_selection *selection,
                                     const struct tk_span *span) {
-    return span->begin < selection->end &&
+    return (span->begin < selection->end || span->flags & TK_SPAN_CONTINUED) &&
            (span->end > selection->end || span->flags & TK_SPAN_CONTINUES);
 }
 

@@ -130,7 +130,7 @@ bool tk_covers_chunk(const struct tk_selection *selection, const struct tk_store
 const struct tk_store_chunk *tk_final_chunk(const struct tk_selection *selection) {
     const struct tk_store_chunk *chunks = selection->store->chunks.items;
     size_t end =
-        TK_FIRST_WHERE(i, selection->store->chunks.count, chunks[i].begin >= selection->end);
+        TK_FIRST_WHERE(i, selection->store->chunks.count, chunks[i].begin > selection->end);
     return end ? &chunks[end - 1] : NULL;
 }
 

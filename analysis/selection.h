@@ -66,7 +66,7 @@ bool tk_report_progress(const struct tk_selection *selection, double done);
 size_t tk_chunk_after(const struct tk_store *store, uint64_t time);
 /* Whether the range takes in all of a chunk. */
 bool tk_covers_chunk(const struct tk_selection *selection, const struct tk_store_chunk *chunk);
-/* The last chunk that begins before the end of the range, or NULL. */
+/* The last chunk that has begun by the end of the range, or NULL. */
 const struct tk_store_chunk *tk_final_chunk(const struct tk_selection *selection);
 /* Whether nothing is missing between a chunk and the one before it. False for the first. */
 bool tk_chunk_follows(const struct tk_store *store, size_t index);
