@@ -1,7 +1,7 @@
 #include "analysis/counters.h"
 
+#include "analysis/digest.h"
 #include "analysis/histogram.h"
-#include "analysis/scan.h"
 #include "analysis/time_order.h"
 
 struct counter {
@@ -34,8 +34,8 @@ static uint64_t index_of_name(struct table *table, const char *name, const char 
     return added ? table->counters.count : 0;
 }
 
-static struct counter *counter_at(struct tk_worker *worker, uint64_t site, const char *wanted) {
-    struct table *table = worker->state;
+static struct counter *counter_at(struct tk_worker *worker, struct table *table, uint64_t site,
+                                  const char *wanted) {
     uint64_t known = tk_map_get(&table->by_site, site);
     if (!known && (!(known = index_of_name(table, tk_site_name(worker->selection, site), wanted)) ||
                    !tk_map_put(&table->by_site, site, known)))
@@ -61,8 +61,8 @@ static bool add_point(struct counter *counter, tracekit_point point, uint64_t st
     return true;
 }
 
-static bool add_chunk(struct tk_worker *worker) {
-    const tracekit_counter_options *options = ((struct job *)worker->context)->options;
+static bool add_records(struct tk_worker *worker, struct table *table,
+                        const tracekit_counter_options *options) {
     struct tk_records records;
     tk_open_records(&records, worker, TK_TOPIC_COUNTERS);
     for (struct tk_record record; tk_next_record(&records, &record);) {
@@ -70,7 +70,7 @@ static bool add_chunk(struct tk_worker *worker) {
         tracekit_counter_type type;
         if (!tk_counter_value(&record, &value, &type))
             continue;
-        struct counter *counter = counter_at(worker, record.fields[0], options->name);
+        struct counter *counter = counter_at(worker, table, record.fields[0], options->name);
         if (!counter)
             return false;
         if (!counter->wanted)
@@ -92,6 +92,71 @@ static void free_table(struct table *table) {
     tk_array_free(&table->counters);
     tk_map_free(&table->by_site);
     tk_map_free(&table->by_name);
+}
+
+/* In a digest, each is followed by its histogram and its points. */
+struct digested {
+    const char *name;
+    uint64_t type, point_count;
+};
+
+/* One point for each counter in each chunk. */
+static bool digest_group(struct tk_worker *worker, uint64_t variant, struct tk_buffer *out) {
+    (void)variant;
+    const tracekit_counter_options one_point = {.resolution_ns = UINT64_MAX};
+    struct table table = {0};
+    bool ok;
+    do {
+        TK_EACH (counter, &table.counters)
+            counter->step_begin = UINT64_MAX;
+        ok = add_records(worker, &table, &one_point);
+    } while (ok && tk_digest_next_chunk(worker));
+    TK_EACH (counter, &table.counters) {
+        tk_put_bytes(out, &(struct digested){counter->name, counter->type, counter->points.count},
+                     sizeof(struct digested));
+        tk_histogram_put(&counter->values, out);
+        tk_put_bytes(out, counter->points.items, counter->points.count * sizeof(tracekit_point));
+    }
+    free_table(&table);
+    return ok;
+}
+
+static bool add_digest(struct table *table, const struct tk_buffer *digest,
+                       const tracekit_counter_options *options) {
+    for (struct tk_cursor at = tk_cursor_over(digest->items, digest->count); tk_cursor_left(&at);) {
+        struct digested head;
+        memcpy(&head, tk_get_bytes(&at, sizeof head).at, sizeof head);
+        uint64_t known = index_of_name(table, head.name, options->name);
+        struct counter *counter = known ? &table->counters.items[known - 1] : NULL;
+        if (!counter || !tk_histogram_take(&counter->values, &at, !counter->wanted))
+            return false;
+        counter->type = TK_MAX(counter->type, (tracekit_counter_type)head.type);
+        for (tracekit_point point; head.point_count--;) {
+            memcpy(&point, tk_get_bytes(&at, sizeof point).at, sizeof point);
+            if (counter->wanted && !add_point(counter, point, options->resolution_ns))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool is_within_steps(const struct tk_store_chunk *group, uint64_t step) {
+    for (size_t i = 0; i < TK_GROUP_CHUNKS; i++)
+        if (group[i].end - group[i].begin > step)
+            return false;
+    return true;
+}
+
+static bool add_chunk(struct tk_worker *worker) {
+    const tracekit_counter_options *options = ((struct job *)worker->context)->options;
+    const struct tk_selection *range = worker->selection;
+    const struct tk_store_chunk *group = range->threads ? NULL : tk_whole_group(worker, range);
+    if (!group || !is_within_steps(group, options->resolution_ns))
+        return add_records(worker, worker->state, options);
+    if (group != worker->chunk)
+        return true;
+    const struct tk_buffer *digest = tk_group_digest(worker, digest_group, 0);
+    return digest && add_digest(worker->state, digest, options);
 }
 
 static bool merge_counter(struct table *table, const struct counter *from) {
@@ -163,8 +228,7 @@ const tracekit_counters *tracekit_get_counters(tracekit_profile *profile,
     if (!tk_select(&selection, profile, query, error))
         return NULL;
     struct job job = {.options = options ? options : &defaults};
-    const struct tk_scan scan = {.sections = TK_SECTION_BIT(TK_TOPIC_COUNTERS),
-                                 .state_size = sizeof(struct table),
+    const struct tk_scan scan = {.state_size = sizeof(struct table),
                                  .context = &job,
                                  .visit = add_chunk,
                                  .finish = merge_table};

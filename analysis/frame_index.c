@@ -69,12 +69,17 @@ static bool add_record(void *context, const struct tk_record *record, uint32_t p
     return record->kind != TK_RECORD_FRAME || add_mark(index, record);
 }
 
+static bool is_mark_or_pause(unsigned kind) {
+    return kind == TK_RECORD_FRAME || kind == TK_RECORD_PAUSE;
+}
+
 /* Takes in the chunks from `first` up to `end`, a run without a gap at a time. */
 static bool add_chunks(struct index *index, size_t first, size_t end) {
     const struct tk_store *store = index->selection->store;
     const struct tk_walk walk = {.topics = TK_SECTION_BIT(TK_TOPIC_FRAMES) |
                                            TK_SECTION_BIT(TK_TOPIC_NOTES),
                                  .context = index,
+                                 .is_sparse_kind = is_mark_or_pause,
                                  .visit = add_record};
     for (size_t next; first < end; first = next) {
         for (next = first + 1; next < end && tk_chunk_follows(store, next);)

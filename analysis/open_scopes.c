@@ -61,7 +61,8 @@ static bool find_leavings(struct tk_worker *worker) {
     state->scopes.count = state->leavings.count = state->order.count = 0;
     for (const struct tk_track *track; (track = tk_next_track(worker));)
         TK_EACH (run, &track->runs)
-            if ((run->begin < worker->selection->end || run->flags & TK_SPAN_CONTINUED) && !note_leaving(worker, track, run))
+            if ((run->begin < worker->selection->end || run->flags & TK_SPAN_CONTINUED) &&
+                !note_leaving(worker, track, run))
                 return false;
     return tk_sort_by_time(&state->order, &state->spare);
 }

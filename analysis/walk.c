@@ -2,6 +2,8 @@
 
 #include "analysis/time_order.h"
 
+enum { SPARSE_CHUNKS = 64 };
+
 /* A record in a batch. Its fields follow, then its text, padded to a word. */
 struct held {
     uint32_t thread, scope, depth, path;
@@ -10,8 +12,8 @@ struct held {
     uint64_t fields[];
 };
 
-/* One chunk's records. A record may bring a time of its own, so a batch is held until no later
- * chunk can have an earlier record. */
+/* One chunk's records, or a few's. A record may bring a time of its own, so a batch is held until
+ * no later chunk can have an earlier record. */
 struct batch {
     TK_ARRAY(uint64_t) words;
     struct tk_timed_list order; /* each value is an index into `words` */
@@ -60,7 +62,6 @@ static bool decode_chunk(struct tk_worker *worker) {
     const struct tk_walk *walk = ((struct walker *)worker->context)->walk;
     struct state *state = worker->state;
     struct batch *batch = &state->batch;
-    batch->words.count = batch->order.count = batch->next = 0;
     batch->sequence = worker->chunk->sequence;
     for (unsigned topic = 0; topic < TK_TOPIC_COUNT; topic++) {
         if (!(walk->topics & TK_SECTION_BIT(topic)))
@@ -68,6 +69,8 @@ static bool decode_chunk(struct tk_worker *worker) {
         struct tk_records records;
         tk_open_records(&records, worker, topic);
         for (struct tk_record record; tk_next_record(&records, &record);) {
+            if (walk->is_sparse_kind && !walk->is_sparse_kind(record.kind))
+                continue;
             uint32_t path = 0;
             if (walk->paths && !(walk->pathless_kinds >> (record.kind & 15) & 1))
                 path = tk_path_of_record(&state->paths, worker, &record, walk->path_parts);
@@ -75,7 +78,9 @@ static bool decode_chunk(struct tk_worker *worker) {
                 return false;
         }
     }
-    return !state->paths.failed && tk_sort_by_time(&batch->order, &state->spare);
+    if (state->paths.failed)
+        return false;
+    return walk->is_sparse_kind || tk_sort_by_time(&batch->order, &state->spare);
 }
 
 static bool share_paths(struct tk_paths *shared, struct state *state) {
@@ -157,6 +162,7 @@ static bool drain(struct walker *walker, uint64_t horizon, struct batch *reuse) 
         if (first->next == first->order.count) {
             free_batch(reuse);
             *reuse = *first;
+            reuse->words.count = reuse->order.count = reuse->next = 0;
             *first = walker->heap.items[--walker->heap.count];
         }
         sink_first(walker);
@@ -169,6 +175,8 @@ static bool commit_chunk(struct tk_worker *worker) {
     struct state *state = worker->state;
     size_t index = (size_t)(worker->chunk - worker->selection->store->chunks.items);
     if (walker->walk->paths && !share_paths(walker->walk->paths, state))
+        return false;
+    if (walker->walk->is_sparse_kind && !tk_sort_by_time(&state->batch.order, &state->spare))
         return false;
     if (state->batch.order.count && !push_batch(walker, &state->batch))
         return false;
@@ -201,6 +209,7 @@ bool tk_walk_chunks(const struct tk_selection *selection, const struct tk_walk *
     const struct tk_scan scan = {.sections = walk->topics,
                                  .state_size = sizeof(struct state),
                                  .context = &walker,
+                                 .batch = walk->is_sparse_kind ? SPARSE_CHUNKS : 1,
                                  .visit = decode_chunk,
                                  .commit = commit_chunk,
                                  .finish = free_state};

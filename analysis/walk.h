@@ -12,6 +12,9 @@ struct tk_walk {
     struct tk_paths *paths;
     unsigned path_parts;
     uint16_t pathless_kinds; /* bit i: kinds with index i in their topic get path 0, for speed */
+    /* Optional, for kinds that are few in a chunk: only those for which it is true. Many chunks
+     * are then read at a time. Any thread. */
+    bool (*is_sparse_kind)(unsigned kind);
     /* One call at a time, on any thread. Records of one thread, topic and time keep their order.
      * `stack` means nothing here. False stops the walk, which then fails. */
     bool (*visit)(void *context, const struct tk_record *record, uint32_t path);

@@ -155,11 +155,13 @@ const struct tk_stacks *tk_worker_stacks(struct tk_worker *worker) {
     return scratch->stacks.nodes.count ? &scratch->stacks : &none;
 }
 
-/* A thread has a span at every depth down to its deepest. Readers rely on that to bound their rows. */
+/* A thread has a span at every depth down to its deepest. Readers rely on that to bound their rows.
+ */
 static bool has_possible_depths(const struct tk_outline *outline) {
     for (size_t first = 0, end = 0; first < outline->count; first = end) {
         size_t deepest = 0;
-        for (; end < outline->count && outline->items[end].thread == outline->items[first].thread; end++)
+        for (; end < outline->count && outline->items[end].thread == outline->items[first].thread;
+             end++)
             deepest = TK_MAX(deepest, outline->items[end].depth);
         if (deepest >= end - first)
             return false;
@@ -172,7 +174,8 @@ const struct tk_outline *tk_worker_outline(struct tk_worker *worker, unsigned se
     struct tk_outline *outline = &worker->scratch->outline;
     if (!bytes->count)
         return NULL;
-    if (tk_outline_decode(bytes, worker->chunk->begin, worker->chunk->end, outline) && has_possible_depths(outline))
+    if (tk_outline_decode(bytes, worker->chunk->begin, worker->chunk->end, outline) &&
+        has_possible_depths(outline))
         return outline;
     note_damage(worker, section);
     return NULL;

@@ -16,7 +16,7 @@ START_TEST(a_counter_has_one_point_for_each_step) {
     for (uint64_t time = 0; time < VALUES; time++) {
         plant(synth, threads[time % 3 == 0], time, TK_RECORD_COUNTER, sites[time % 2],
               (uint64_t)value_at(time));
-        if (time % 500 == 0)
+        if (time % 700 == 0)
             synth_cut(synth, time + 1);
     }
     synth_close(synth, VALUES);
@@ -40,6 +40,36 @@ START_TEST(a_counter_has_one_point_for_each_step) {
         .begin_ns = 10, .end_ns = 20, .threads = &threads[1], .thread_count = 1};
     level = ASK(tracekit_get_counters, profile, &part, NULL)->counters;
     ck_assert(level->point_count == 3 && level->points[2].time_ns == 18);
+}
+END_TEST
+
+START_TEST(a_long_counter_loses_no_value_or_peak) {
+    struct synth *synth = synth_open(PLANTED);
+    uint32_t thread = synth_thread(synth, "main"), site = synth_site(synth, "level", "");
+    uint32_t other = synth_site(synth, "other", "");
+    for (uint64_t time = 0; time < VALUES; time++) {
+        plant(synth, thread, time, TK_RECORD_COUNTER, site, time == VALUES / 2 ? 9999 : time % 10);
+        plant(synth, thread, time, TK_RECORD_COUNTER, other, 1);
+        if (time % 100 == 0)
+            synth_cut(synth, time + 1);
+    }
+    synth_close(synth, VALUES);
+    tracekit_profile *profile = open_planted();
+    for (int repeat = 0; repeat < 2; repeat++) {
+        const tracekit_counter_options options = {.name = "level", .resolution_ns = STEP};
+        const tracekit_counters *counters = ASK(tracekit_get_counters, profile, NULL, &options);
+        const tracekit_counter *level = counters->counters;
+        ck_assert(counters->count == 1 && level->values.count == VALUES && level->values.p50 == 5);
+        uint64_t count = 0, peak_ns = 0;
+        for (const tracekit_point *point = level->points;
+             point < level->points + level->point_count; point++) {
+            ck_assert_uint_eq(point->time_ns / STEP, (uint64_t)(point - level->points));
+            ck_assert(point->last == (double)(point->time_ns % 10) || point->last == 9999);
+            count += point->count;
+            peak_ns = point->max == 9999 ? point->time_ns : peak_ns;
+        }
+        ck_assert(count == VALUES && peak_ns - VALUES / 2 < STEP);
+    }
 }
 END_TEST
 
@@ -120,6 +150,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_counter_has_one_point_for_each_step);
+    tcase_add_test(tests, a_long_counter_loses_no_value_or_peak);
     tcase_add_test(tests, counters_keep_their_types);
     tcase_add_test(tests, messages_are_listed_in_order_and_can_be_thinned);
     tcase_add_test(tests, an_event_has_typed_fields_and_a_stack);

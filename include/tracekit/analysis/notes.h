@@ -10,7 +10,8 @@ typedef enum tracekit_counter_type {
     TRACEKIT_VALUES_BYTES
 } tracekit_counter_type;
 
-/* One value, or those of one step of the resolution. */
+/* One value, or those of one step of the resolution. In a long range, a point may take in values
+ * from the step before as well. */
 typedef struct tracekit_point {
     uint64_t time_ns; /* of the last */
     uint64_t count;
