@@ -238,7 +238,7 @@ static bool reset_pool(struct tk_heap *heap, const struct tk_heap_event *event) 
 }
 
 /* An event that makes no sense waits for another thread's to explain it. */
-bool tk_heap_apply(struct tk_heap *heap, const struct tk_heap_event *event) {
+static inline bool apply(struct tk_heap *heap, const struct tk_heap_event *event) {
     if (heap->deferred_count && !expire(heap, event->time))
         return false;
     if (event->kind == TK_RECORD_POOL_RESET)
@@ -249,6 +249,30 @@ bool tk_heap_apply(struct tk_heap *heap, const struct tk_heap_event *event) {
         return true;
     }
     return perform(heap, event, block) && (!heap->deferred_count || retry(heap, event->address));
+}
+
+static inline const struct tk_map_slot *home_of(const struct tk_heap *heap,
+                                                const struct tk_heap_event *event) {
+    const struct tk_map *addresses = &heap->pools.items[event->pool].addresses;
+    return addresses->count ? &addresses->slots[tk_map_home(addresses, event->address)] : NULL;
+}
+
+/* In a large heap each event misses the cache twice, for its slot and then for its block. Fetching
+ * both ahead lets the misses overlap. */
+bool tk_heap_apply(struct tk_heap *heap, const struct tk_heap_event *events, size_t count) {
+    enum { AHEAD = 12 };
+    for (size_t i = 0; i < count + 2 * AHEAD; i++) {
+        if (i < count)
+            __builtin_prefetch(home_of(heap, &events[i]));
+        const struct tk_block *block = i - AHEAD < count ? find(heap, &events[i - AHEAD]) : NULL;
+        if (block) {
+            __builtin_prefetch(block, 1);
+            __builtin_prefetch((const char *)(block + 1) - 1, 1);
+        }
+        if (i - 2 * AHEAD < count && !apply(heap, &events[i - 2 * AHEAD]))
+            return false;
+    }
+    return true;
 }
 
 bool tk_heap_lose_track(struct tk_heap *heap, uint64_t time) {

@@ -72,7 +72,7 @@ struct tk_heap {
 };
 
 /* Events come in time order. Each of these is false when memory is short or the observer stops. */
-bool tk_heap_apply(struct tk_heap *heap, const struct tk_heap_event *event);
+bool tk_heap_apply(struct tk_heap *heap, const struct tk_heap_event *events, size_t count);
 /* Events are missing here, so nothing more can be said of the blocks that are live. */
 bool tk_heap_lose_track(struct tk_heap *heap, uint64_t time);
 /* Retires every block. */

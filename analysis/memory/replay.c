@@ -8,6 +8,8 @@
 
 #define NOT_CHOSEN UINT32_MAX
 
+enum { BATCH_EVENTS = 512 };
+
 bool tk_find_pool(const struct tk_selection *selection, const char *typed, const char **pool) {
     *pool = typed && !strcasecmp(typed, TK_HEAP_POOL_NAME) ? TK_HEAP_POOL_NAME : NULL;
     if (!typed || !strcmp(typed, TK_HEAP_POOL_NAME))
@@ -36,9 +38,17 @@ static bool look_up_pool(struct tk_replay *replay, uint32_t site) {
     return true;
 }
 
+static bool flush(struct tk_replay *replay) {
+    size_t count = replay->batch.count;
+    replay->batch.count = 0;
+    return tk_heap_apply(&replay->heap, replay->batch.items, count);
+}
+
 /* A pause hides allocations alone. The other breaks hide frees too. */
 static bool on_break(void *context, enum tk_break kind, uint64_t begin, uint64_t end) {
     struct tk_replay *replay = context;
+    if (!flush(replay))
+        return false;
     uint64_t *blind_until = &replay->heap.blind_until;
     if (kind == TK_BREAK_RESUME || *blind_until != UINT64_MAX)
         *blind_until = kind == TK_BREAK_PAUSE ? UINT64_MAX : TK_MAX(end, 1);
@@ -65,7 +75,8 @@ static bool visit(void *context, const struct tk_record *record, uint32_t path) 
                                         .scope = record->scope,
                                         .path = path,
                                         .kind = record->kind};
-    return event.pool == NOT_CHOSEN || tk_heap_apply(&replay->heap, &event);
+    return event.pool == NOT_CHOSEN || (tk_push(&replay->batch, event) &&
+                                        (replay->batch.count < BATCH_EVENTS || flush(replay)));
 }
 
 bool tk_replay(struct tk_replay *replay) {
@@ -81,7 +92,8 @@ bool tk_replay(struct tk_replay *replay) {
                                             .pathless_kinds = (uint16_t)~1,
                                             .visit = visit},
                                    .on_break = on_break};
-    if (!tk_watch(selection, replay->begin, replay->end, &watch) && !replay->satisfied)
+    if (!(tk_watch(selection, replay->begin, replay->end, &watch) && flush(replay)) &&
+        !replay->satisfied)
         return false;
     replay->lost_events |= tk_store_damaged_sections(selection->store) > 0;
     return tk_heap_finish(&replay->heap, TK_MIN(replay->end, tk_profile_end(selection)));
@@ -89,5 +101,6 @@ bool tk_replay(struct tk_replay *replay) {
 
 void tk_replay_free(struct tk_replay *replay) {
     tk_heap_free(&replay->heap);
+    tk_array_free(&replay->batch);
     tk_name_rows_free(&replay->pools);
 }

@@ -21,6 +21,7 @@ struct tk_replay {
     struct tk_name_rows pools; /* in the heap's order; those that are not chosen stay empty */
     uint64_t last_site;
     uint32_t last_pool;
+    TK_ARRAY(struct tk_heap_event) batch; /* that the heap has yet to see */
 };
 
 bool tk_replay(struct tk_replay *replay);

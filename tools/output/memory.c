@@ -92,8 +92,21 @@ void memory_fault_table(struct call *call, const char *key, const tracekit_info 
     table_end(&table);
 }
 
-static void table_mean_size(struct table *table, tracekit_cost cost) {
+static void table_cost(struct table *table, tracekit_cost cost) {
+    table_size(table, (double)cost.weight);
+    table_count(table, cost.count);
     table_size(table, cost.count ? (double)cost.weight / (double)cost.count : 0);
+}
+
+/* Adds a function to a chain of calls. In text a C++ name is cut, so that the rest can be seen. */
+static const char *add_call(struct tk_buffer *chain, const struct call *call, const char *name) {
+    enum { WIDEST_NAME = 56 };
+    size_t size = strlen(name);
+    size_t fits = call->format == OUTPUT_TEXT ? tk_text_fit(name, size, WIDEST_NAME) : size;
+    tk_put_literal(chain, chain->count ? " < " : "");
+    tk_put_bytes(chain, name, fits);
+    tk_put_literal(chain, fits < size ? "..." : "");
+    return tk_buffer_text(chain);
 }
 
 void memory_caller_table(struct call *call, const char *key, const tracekit_tree *bottom_up) {
@@ -106,23 +119,16 @@ void memory_caller_table(struct call *call, const char *key, const tracekit_tree
     for (size_t root = 0; root < bottom_up->count; root = nodes[root].next) {
         if (!nodes[root].self.count)
             continue;
+        table_cost(&table, nodes[root].self);
+        callers.count = 0;
+        table_text(&table, add_call(&callers, call, nodes[root].label->name));
         callers.count = 0;
         for (size_t at = root + 1; at < nodes[root].next && nodes[at].parent == at - 1; at++)
-            tk_put_format(&callers, "%s%s", callers.count ? " < " : "", nodes[at].label->name);
-        table_size(&table, (double)nodes[root].self.weight);
-        table_count(&table, nodes[root].self.count);
-        table_mean_size(&table, nodes[root].self);
-        table_text(&table, nodes[root].label->name);
+            add_call(&callers, call, nodes[at].label->name);
         table_text(&table, tk_buffer_text(&callers));
     }
     tk_array_free(&callers);
     table_end(&table);
-}
-
-static void table_cost(struct table *table, tracekit_cost cost) {
-    table_size(table, (double)cost.weight);
-    table_count(table, cost.count);
-    table_mean_size(table, cost);
 }
 
 void memory_tree_table(struct call *call, const tracekit_tree *tree) {
@@ -183,11 +189,12 @@ void memory_curve_table(struct call *call, const tracekit_memory_curve *curve) {
     table_end(&table);
 }
 
-static const char *stack_text(struct tk_buffer *text, const tracekit_allocation *allocation,
-                              size_t most) {
+static const char *stack_text(struct tk_buffer *text, const struct call *call,
+                              const tracekit_allocation *allocation) {
+    size_t most = call->format == OUTPUT_TEXT ? 4 : SIZE_MAX;
     text->count = 0;
     for (size_t i = 0; i < TK_MIN(allocation->depth, most); i++)
-        tk_put_format(text, "%s%s", i ? " < " : "", allocation->stack[i]->name);
+        add_call(text, call, allocation->stack[i]->name);
     return tk_buffer_text(text);
 }
 
@@ -212,8 +219,7 @@ void allocation_table(struct call *call, const tracekit_info *info,
         table_thread(&table, info, allocation->thread);
         table_thread(&table, info, allocation->freeing_thread);
         table_text(&table, allocation->scope);
-        table_text(&table,
-                   stack_text(&stack, allocation, call->format == OUTPUT_TEXT ? 4 : SIZE_MAX));
+        table_text(&table, stack_text(&stack, call, allocation));
     }
     tk_array_free(&stack);
     table_end(&table);
