@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #define AREA "geometry::area(float)"
@@ -88,6 +89,9 @@ START_TEST(stubs_are_named_as_objdump_names_them) {
 #endif
     };
     need_programs("objdump ld.lld");
+    struct utsname system;
+    if (uname(&system) != 0 || !strstr(run("gcc -dumpmachine").out, system.machine))
+        skip_test("gcc builds for another architecture");
     build(flags[_i]);
     struct tk_symbolizer *symbolizer = tk_symbolizer_open("subject", build_id);
     char *stubs =
