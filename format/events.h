@@ -61,6 +61,23 @@ static inline size_t tk_event_words(const struct tk_record *fitted) {
            fitted->frame_count + (fitted->text_size + 7) / 8;
 }
 
+/* Not memcpy: most parts are a few words, and a host's ThreadSanitizer would see that call without
+ * the atomics that order it. The barriers stop the compiler from making it one. */
+static inline uint64_t *tk_event_copy(uint64_t *to, const void *from, size_t size) {
+    const unsigned char *bytes = (const unsigned char *)from;
+    for (; size >= sizeof *to; size -= sizeof *to, bytes += sizeof *to) {
+        __builtin_memcpy(to++, bytes, sizeof *to);
+        __asm__("" : "+r"(to));
+    }
+    if (size) {
+        uint64_t last = 0;
+        while (size--)
+            last = last << 8 | bytes[size];
+        *to++ = last;
+    }
+    return to;
+}
+
 static inline void tk_event_write(uint64_t *head, uint64_t ticks, const struct tk_record *fitted) {
     uint64_t *at = head + 1;
     uint64_t shape = fitted->kind | (unsigned)fitted->field_count << 8 |
@@ -74,15 +91,9 @@ static inline void tk_event_write(uint64_t *head, uint64_t ticks, const struct t
         shape |= TK_SHAPE_TIME;
         *at++ = fitted->time;
     }
-    /* The barrier stops the compiler from calling memcpy for what is usually two or three words. */
-    for (unsigned i = 0; i < fitted->field_count; i++) {
-        *at++ = fitted->fields[i];
-        __asm__("" : "+r"(at));
-    }
-    if (fitted->frame_count)
-        memcpy(at, fitted->frames, fitted->frame_count * sizeof *at);
-    if (fitted->text_size)
-        memcpy(at + fitted->frame_count, fitted->text, fitted->text_size);
+    at = tk_event_copy(at, fitted->fields, fitted->field_count * sizeof *at);
+    at = tk_event_copy(at, fitted->frames, fitted->frame_count * sizeof *at);
+    tk_event_copy(at, fitted->text, fitted->text_size);
     /* Release: pairs with the packer's acquire load, so it never sees half a record. */
     __atomic_store_n(
         head, ticks << TRACEKIT_CODE_BITS_ | shape << TRACEKIT_OP_BITS_ | TRACEKIT_OP_RECORD_,

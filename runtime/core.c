@@ -1,6 +1,7 @@
 #include "runtime/core.h"
 
 #include "runtime/clock.h"
+#include "runtime/sanitizers.h"
 #include "runtime/sites.h"
 
 #include <errno.h>
@@ -24,10 +25,12 @@ static struct saved enter(void) {
     struct saved saved = {.error = errno, .was_slow = in_slow_path};
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved.cancellation);
     busy++;
+    tk_hide_accesses(true);
     return saved;
 }
 
 static void leave(struct saved saved) {
+    tk_hide_accesses(false);
     in_slow_path = saved.was_slow;
     busy--;
     pthread_setcancelstate(saved.cancellation, NULL);
@@ -134,11 +137,13 @@ static void *run_own_thread(void *argument) {
     void (*run)(void *) = launch->run;
     argument = launch->argument;
     busy++;
+    tk_hide_accesses(true);
     prctl(PR_SET_NAME, launch->name);
     bool registered = launch->succeeded = tk_thread_make_own();
     sem_post(&launch->registered);
     if (registered)
         run(argument);
+    tk_hide_accesses(false);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "runtime/emit.h"
+#include "runtime/sanitizers.h"
 
 #include <fcntl.h>
 #include <linux/close_range.h>
@@ -11,10 +12,6 @@
 #include <unistd.h>
 
 enum { QUEUE = 8 };
-
-/* ThreadSanitizer takes equal descriptor numbers for one file, and would report races in the host.
- */
-extern void __tsan_init(void) __attribute__((weak));
 
 static struct steward {
     pthread_mutex_t lock;
@@ -85,7 +82,10 @@ void tk_steward_forget(void) {
 }
 
 bool tk_leave_host_descriptors(int kept) {
-    if (__tsan_init || syscall(SYS_close_range, kept + 1, ~0u, CLOSE_RANGE_UNSHARE) != 0)
+    /* ThreadSanitizer takes equal descriptor numbers for one file, and would report races in the
+     * host. */
+    if (tk_has_thread_sanitizer() ||
+        syscall(SYS_close_range, kept + 1, ~0u, CLOSE_RANGE_UNSHARE) != 0)
         return false;
     if (kept > 0)
         syscall(SYS_close_range, 0, kept - 1, 0);
