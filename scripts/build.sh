@@ -2,6 +2,8 @@
 # shellcheck shell=bash disable=SC2154
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+# They exercise the page's JavaScript, which is the same in every build.
+browser_tests='^viewer_page$'
 
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
@@ -29,11 +31,11 @@ build() {
     fi
 }
 
-# run_tests FOLDER [PATTERN]
+# run_tests FOLDER [PATTERN]; those that match $left_out are not run.
 run_tests() {
     local status=0
     ctest --test-dir "$1" --parallel "$jobs" --output-on-failure --no-tests=error --timeout 900 \
-        ${2:+-R "$2"} || status=$?
+        ${2:+-R "$2"} ${left_out:+-E "$left_out"} || status=$?
     grep -ah '^SKIP' "$1/Testing/Temporary/LastTest.log" | sort -u || true
     return "$status"
 }
@@ -46,5 +48,5 @@ test_sanitized() {
     configure "$1" -DTRACEKIT_TESTS=ON "-DCMAKE_C_FLAGS=$flags" "-DCMAKE_CXX_FLAGS=$flags"
     build "$1"
     # gcc 12's leak checker can crash on a thread that has used a loaded library's TLS, as libdw's.
-    ASAN_OPTIONS=intercept_tls_get_addr=0 run_tests "$1" "${@:3}"
+    ASAN_OPTIONS=intercept_tls_get_addr=0 left_out=$browser_tests run_tests "$1" "${@:3}"
 }
