@@ -29,8 +29,9 @@ static void decode_span(const struct tk_selection *selection, const struct tk_re
     item->site = (uint32_t)fields[TK_GPU_SITE];
     item->serial = fields[TK_GPU_SERIAL];
     item->depth = (uint16_t)TK_MIN(fields[TK_GPU_DEPTH], TK_GPU_MAX_DEPTH);
-    item->cpu_thread = (uint32_t)fields[TK_GPU_CPU_THREAD];
+    /* A command buffer may have been recorded before this profile began. */
     item->cpu_time = tk_gpu_time(selection, fields[TK_GPU_CPU_TIME]);
+    item->cpu_thread = item->cpu_time ? (uint32_t)fields[TK_GPU_CPU_THREAD] : 0;
     repair_span(selection, fields, item);
 }
 

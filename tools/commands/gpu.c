@@ -1,15 +1,14 @@
 #include "tools/output/gpu.h"
 
+#include "tools/output/tree.h"
 #include "tools/table.h"
 
 static bool each_frame;
 
-static struct table indented_table(struct call *call, const struct column *columns) {
-    struct table table = table_begin(call, NULL, columns);
-    table.indent = 2;
+static struct table begin_table(struct call *call, const struct column *columns) {
     if (call->format == OUTPUT_TEXT)
         end_line();
-    return table;
+    return table_begin(call, NULL, columns);
 }
 
 static const struct column breadcrumb_columns[] = {{"queue", NULL},
@@ -41,27 +40,17 @@ static void add_breadcrumbs(struct table *table, const tracekit_gpu_queue_summar
 }
 
 static void print_breadcrumbs(struct call *call, const tracekit_gpu_queue_summary *queue) {
-    static const struct column columns[] = {{NULL, "Hierarchy"}, {NULL, "Count"},   {NULL, "Total"},
-                                            {NULL, "Self"},      {NULL, "Of busy"}, {0}};
-    struct table table = indented_table(call, breadcrumb_columns);
+    struct table table = begin_table(call, breadcrumb_columns);
     add_breadcrumbs(&table, queue);
     table_end(&table);
-    table = indented_table(call, columns);
-    for (size_t i = 0; i < queue->tree->count; i++) {
-        const tracekit_node *node = &queue->tree->nodes[i];
-        table_format(&table, "%*s%s", 2 * (int)node->depth, "", node->label->name);
-        table_count(&table, node->self.count);
-        table_duration(&table, (double)node->total.weight);
-        table_duration(&table, (double)node->self.weight);
-        table_share(&table, (double)node->total.weight, (double)queue->busy_ns);
-    }
-    table_end(&table);
+    end_line();
+    print_tree(call, NULL, queue->tree, "Calls");
 }
 
 static void print_stalls(struct call *call, const tracekit_gpu_queue_summary *queue) {
     static const struct column columns[] = {
         {NULL, "Kept waiting by"}, {NULL, "Count"}, {NULL, "Total"}, {NULL, "Max"}, {0}};
-    struct table table = indented_table(call, columns);
+    struct table table = begin_table(call, columns);
     for (size_t i = 0; i < queue->stall_count; i++) {
         table_text(&table, queue->stalls[i].name);
         table_count(&table, queue->stalls[i].count);
@@ -146,7 +135,7 @@ static void print_frames(struct call *call, const tracekit_gpu *gpu) {
     static const struct column columns[] = {{"frame", "Frame"},     {"duration_ns", "Length"},
                                             {"gpu_ns", "GPU busy"}, {"blocked_ns", "CPU blocked"},
                                             {"bound", "Bound by"},  {0}};
-    struct table table = indented_table(call, columns);
+    struct table table = begin_table(call, columns);
     for (size_t i = 0; i < gpu->frame_count; i++) {
         const tracekit_gpu_frame *frame = &gpu->frames[i];
         table_id(&table, frame->number);

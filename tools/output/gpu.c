@@ -1,5 +1,7 @@
 #include "tools/output/gpu.h"
 
+#include "tools/output/tree.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -43,21 +45,6 @@ static void write_breadcrumbs(struct tk_json *json, const tracekit_gpu_queue_sum
         tk_json_string(json, "cpu_scope", row->cpu_scope);
         tk_json_string(json, "file", row->site.file);
         tk_json_unsigned(json, "line", row->site.line);
-        tk_json_end_object(json);
-    }
-    tk_json_end_array(json);
-}
-
-static void write_hierarchy(struct tk_json *json, const tracekit_tree *tree) {
-    tk_json_array(json, "hierarchy");
-    for (size_t i = 0; i < tree->count; i++) {
-        const tracekit_node *node = &tree->nodes[i];
-        tk_json_object(json, NULL);
-        tk_json_string(json, "name", node->label->name);
-        tk_json_unsigned(json, "depth", node->depth);
-        tk_json_unsigned(json, "count", node->self.count);
-        tk_json_unsigned(json, "total_ns", node->total.weight);
-        tk_json_unsigned(json, "self_ns", node->self.weight);
         tk_json_end_object(json);
     }
     tk_json_end_array(json);
@@ -144,7 +131,7 @@ static void write_queue(struct tk_json *json, const tracekit_gpu_queue_summary *
     write_distribution(json, "draws", &queue->draws, "");
     write_distribution(json, "primitives", &queue->primitives, "");
     write_breadcrumbs(json, queue);
-    write_hierarchy(json, queue->tree);
+    write_tree_json(json, "hierarchy", queue->tree);
     write_stalls(json, queue);
     write_faults(json, queue->faults);
     write_hang(json, &queue->hang);

@@ -1,0 +1,10 @@
+tracekit_test(gpu_name name_test.c)
+tracekit_test(gpu_model model_test.c results.c)
+tracekit_test(gpu_sweep sweep_test.c results.c)
+
+if(TRACEKIT_VULKAN_INCLUDE)
+  set(simulated results.c simulated_vulkan.c simulated_queues.c)
+  tracekit_test(gpu_vulkan_hang vulkan_hang_test.c ${simulated})
+  tracekit_test(gpu_vulkan_timing vulkan_timing_test.c ${simulated})
+  target_link_options(gpu_vulkan_timing_test PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+endif()
