@@ -17,7 +17,7 @@ struct tk_gpu_edge {
     uint32_t slot; /* the adapter's: which query has its time */
     uint16_t size; /* from here to the next edge */
     uint8_t kind;
-    bool marked; /* the GPU writes a marker for it */
+    bool marked; /* Vulkan: the GPU writes a marker for it. OpenGL: it is to be shown. */
 };
 
 struct tk_gpu_list;

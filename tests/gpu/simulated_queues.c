@@ -173,7 +173,7 @@ static bool run_command(VkQueue queue, const struct command *command) {
 static bool run_step(VkQueue queue, const struct step *step) {
     VkSemaphore semaphore = step->object;
     if (step->kind == ARRIVE) {
-        queue->time = TK_MAX(queue->time, step->value + SIM_LATENCY_NS);
+        queue->time = TK_MAX(queue->time, step->value + (sim_options.instant ? 0 : SIM_LATENCY_NS));
     } else if (step->kind == WAIT) {
         if (semaphore->value < TK_MAX(step->value, 1))
             return false;

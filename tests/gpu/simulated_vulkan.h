@@ -18,6 +18,7 @@ struct sim_options {
     double drift; /* how much faster than its period says the clock runs */
     bool calibrated, noisy_calibration, host_reset, amd_markers, nv_checkpoints, no_labels;
     bool always;
+    bool instant; /* no latency */
     tracekit_vulkan_markers markers;
     PFN_vkVoidFunction (*override)(const char *name); /* may give NULL */
 };

@@ -28,9 +28,11 @@ enum {
 struct tk_gl_group {
     size_t size;
     uint32_t last_query;
+    bool disjoint;
+    /* The frame that ends here: when it was marked (0 for none), and in which recording. */
+    uint64_t frame_ns;
     uint32_t recording;
-    bool shown, disjoint;
-    uint64_t frame_ns; /* when the frame that ends here was marked, or 0 */
+    bool shown;
     uint64_t draws, primitives;
 };
 
@@ -38,6 +40,8 @@ struct tracekit_gl {
     struct tk_gpu_list list;
     struct tk_gl_group open;
     size_t grouped; /* bytes of edges */
+    size_t stale;   /* bytes of edges from before `recording` */
+    uint32_t recording;
     TK_ARRAY(struct tk_gl_group) groups;
     TK_ARRAY(uint32_t) free_queries; /* with room for all */
     size_t query_count;

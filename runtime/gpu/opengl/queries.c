@@ -16,10 +16,20 @@ static bool add_queries(tracekit_gl *gl) {
     return true;
 }
 
+static void note_begin(tracekit_gl *gl, struct tk_gpu_edge *edge) {
+    uint32_t recording = tk_recording_number();
+    if (gl->recording != recording)
+        gl->stale = gl->list.edges.count - edge->size;
+    gl->recording = recording;
+    edge->marked = tk_recording();
+    if (gl->list.depth == 1)
+        gl->frames_open = 0;
+}
+
 static void write_edge(struct tk_gpu_list *list, struct tk_gpu_edge *edge) {
     tracekit_gl *gl = (tracekit_gl *)list;
-    if (list->depth == 1 && edge->kind == TK_GPU_EDGE_BEGIN)
-        gl->frames_open = 0;
+    if (edge->kind == TK_GPU_EDGE_BEGIN)
+        note_begin(gl, edge);
     if (!gl->free_queries.count && !add_queries(gl))
         return;
     edge->slot = gl->open.last_query = gl->free_queries.items[--gl->free_queries.count];
@@ -39,9 +49,9 @@ const struct tk_gpu_list_hooks tk_gl_hooks = {write_edge, push_label, pop_label}
 static void close_group(tracekit_gl *gl, bool ends_frame) {
     struct tk_gl_group group = gl->open;
     group.size = gl->list.edges.count - gl->grouped;
-    group.recording = tk_recording_number();
-    group.shown = tk_recording();
     if (ends_frame && tracekit_gate_()) {
+        group.recording = tk_recording_number();
+        group.shown = tk_recording();
         group.frame_ns = tk_monotonic_ns();
         group.draws = gl->list.head.draws_;
         group.primitives = gl->list.head.primitives_;
@@ -74,18 +84,17 @@ static void begin_work(tracekit_gl *gl, const tracekit_gpu_name *name, uint64_t 
                       recorded, shown);
 }
 
-static void report_edge(tracekit_gl *gl, const struct tk_gl_group *group,
-                        const struct tk_gpu_edge *edge) {
+static void report_edge(tracekit_gl *gl, const struct tk_gl_group *group, size_t offset) {
     tracekit_gpu_queue *queue = gl->queue;
-    bool current = group->recording == queue->recording && tracekit_gate_();
+    bool current = gl->recording == queue->recording && tracekit_gate_() && offset >= gl->stale;
+    const struct tk_gpu_edge *edge = tk_gpu_edge_at(&gl->list, offset);
     uint64_t ticks = 0;
     if (edge->slot != TK_GPU_NO_SLOT) {
         if (current && !group->disjoint)
             gl->GetQueryObjectui64v(edge->slot, GL_QUERY_RESULT, &ticks);
         gl->free_queries.items[gl->free_queries.count++] = edge->slot;
     }
-    /* Only a list that is always active takes breadcrumbs that are not to be shown. */
-    bool shown = current && (group->shown || !gl->list.always_active);
+    bool shown = current && edge->marked;
     if (edge->kind == TK_GPU_EDGE_BEGIN && !queue->breadcrumbs.depth)
         begin_work(gl, tk_gpu_edge_name(edge), ticks, shown);
     uint64_t time = ticks ? tk_gpu_convert(&gl->scale, ticks) : 0;
@@ -98,11 +107,9 @@ static void report_edge(tracekit_gl *gl, const struct tk_gl_group *group,
 }
 
 static void report_group(tracekit_gl *gl, const struct tk_gl_group *group, size_t offset) {
-    for (size_t end = offset + group->size; offset < end;) {
-        const struct tk_gpu_edge *edge = tk_gpu_edge_at(&gl->list, offset);
-        report_edge(gl, group, edge);
-        offset += edge->size;
-    }
+    for (size_t end = offset + group->size; offset < end;
+         offset += tk_gpu_edge_at(&gl->list, offset)->size)
+        report_edge(gl, group, offset);
     if (group->frame_ns && group->recording == gl->queue->recording) {
         tracekit_gpu_count(gl->queue, group->draws, group->primitives);
         tk_gpu_end_frame(gl->queue, TK_MAX(group->frame_ns, gl->queue->breadcrumbs.latest),
@@ -151,6 +158,7 @@ static void report_ready(tracekit_gl *gl) {
     memmove(gl->groups.items, gl->groups.items + ready,
             gl->groups.count * sizeof(struct tk_gl_group));
     gl->grouped -= done;
+    gl->stale -= TK_MIN(gl->stale, done);
     gl->list.edges.count -= done;
     if (done)
         memmove(gl->list.edges.items, gl->list.edges.items + done, gl->list.edges.count);
