@@ -64,35 +64,29 @@ static bool parse_conversion(const char *text, const char *at, struct tk_gpu_con
     out->bits = parse_bits(&at);
     out->letter = *at;
     out->end = (uint16_t)(at + 1 - text);
+    out->bare = !out->flags && out->width == ABSENT && out->precision == ABSENT &&
+                out->bits >= 32 && *at && strchr("dius", *at);
     return classify(out, at[-1]);
 }
 
 void tk_gpu_parse_format(struct tk_gpu_format *format, const char *text) {
     format->text = text;
     format->size = (uint16_t)strnlen(text, INT16_MAX);
-    format->count = 0;
+    format->count = format->signs = 0;
+    format->only_ints = true;
     for (size_t done = 0; format->count < TK_GPU_MAX_CONVERSIONS;) {
         const char *percent = memchr(text + done, '%', format->size - done);
         struct tk_gpu_conversion *next = &format->conversions[format->count];
         if (!percent || !parse_conversion(text, percent, next) || next->end > format->size)
             return;
         done = next->end;
-        format->count++;
+        format->only_ints &= (next->type == SIGNED || next->type == UNSIGNED) && next->bits <= 32 &&
+                             next->width != FROM_ARGUMENT && next->precision != FROM_ARGUMENT;
+        format->signs |= (next->type == SIGNED) << format->count++;
     }
 }
 
 /* Packing */
-
-static inline uint8_t *pack_unsigned(uint8_t *at, uint64_t value) {
-    for (; value >= 0x80; value >>= 7)
-        *at++ = (uint8_t)(value | 0x80);
-    *at++ = (uint8_t)value;
-    return at;
-}
-
-static inline uint8_t *pack_signed(uint8_t *at, int64_t value) {
-    return pack_unsigned(at, (uint64_t)value << 1 ^ (uint64_t)(value >> 63));
-}
 
 /* With a precision, the text need not have a zero byte. */
 static uint8_t *pack_string(uint8_t *at, size_t room, const char *text, int precision) {
@@ -103,20 +97,20 @@ static uint8_t *pack_string(uint8_t *at, size_t room, const char *text, int prec
     return at + size + 1;
 }
 
-size_t tk_gpu_pack_arguments(const struct tk_gpu_format *format, va_list arguments, uint8_t *out,
-                             size_t capacity) {
+size_t tk_gpu_pack_any(const struct tk_gpu_format *format, va_list arguments, uint8_t *out,
+                       size_t capacity) {
     enum { LARGEST = 2 * 5 + TK_MAX_VARINT }; /* a width, a precision and a number */
     uint8_t *at = out, *end = out + capacity;
     for (unsigned i = 0; i < format->count && end - at >= LARGEST; i++) {
         const struct tk_gpu_conversion *conversion = &format->conversions[i];
         int precision = conversion->precision;
         if (conversion->width == FROM_ARGUMENT)
-            at = pack_signed(at, va_arg(arguments, int));
+            at = tk_gpu_pack_signed(at, va_arg(arguments, int));
         if (precision == FROM_ARGUMENT)
-            at = pack_signed(at, precision = va_arg(arguments, int));
+            at = tk_gpu_pack_signed(at, precision = va_arg(arguments, int));
         bool wide = conversion->bits == 64 || conversion->type == POINTER;
         if (conversion->type == SIGNED) {
-            at = pack_signed(at, wide ? va_arg(arguments, int64_t) : va_arg(arguments, int));
+            at = tk_gpu_pack_signed(at, wide ? va_arg(arguments, int64_t) : va_arg(arguments, int));
         } else if (conversion->type == STRING) {
             /* A long string leaves room for a few numbers after it. */
             size_t room = (size_t)(end - at) - 1, kept = LARGEST + 4;
@@ -127,8 +121,8 @@ size_t tk_gpu_pack_arguments(const struct tk_gpu_format *format, va_list argumen
                                                     : (double)va_arg(arguments, long double);
             at = mempcpy(at, &value, sizeof value);
         } else if (conversion->type != PERCENT) {
-            at =
-                pack_unsigned(at, wide ? va_arg(arguments, uint64_t) : va_arg(arguments, unsigned));
+            at = tk_gpu_pack_unsigned(at, wide ? va_arg(arguments, uint64_t)
+                                               : va_arg(arguments, unsigned));
         } else {
             *at++ = 0; /* so that even "100%%" has arguments, and is formatted */
         }
@@ -143,9 +137,29 @@ struct writer {
     char *at, *end;
 };
 
-static inline void put(struct writer *out, const char *text, size_t size) {
+/* Pieces of names are short, and a call to memcpy would cost more than the copy. */
+static inline void copy_short(char *to, const char *from, size_t size) {
+    if (size >= 8) {
+        for (size_t done = 8; done < size; done += 8) {
+            memcpy(to + done - 8, from + done - 8, 8);
+            __asm__("" : "+r"(done));
+        }
+        memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + size - 4, from + size - 4, 4);
+    } else if (size) {
+        to[0] = from[0];
+        to[size / 2] = from[size / 2];
+        to[size - 1] = from[size - 1];
+    }
+}
+
+static inline __attribute__((always_inline)) void put(struct writer *out, const char *text,
+                                                      size_t size) {
     size = TK_MIN(size, (size_t)(out->end - out->at));
-    out->at = mempcpy(out->at, text, size);
+    copy_short(out->at, text, size);
+    out->at += size;
 }
 
 static inline void repeat(struct writer *out, char letter, int count) {
@@ -164,8 +178,7 @@ static inline void put_field(struct writer *out, const struct tk_gpu_conversion 
         repeat(out, *prefix, 1);
     repeat(out, '0',
            zeros + ((conversion->flags & (LEFT | ZEROS)) == ZEROS && padding > 0) * padding);
-    for (size_t i = 0; i < size && out->at < out->end; i++)
-        *out->at++ = body[i];
+    put(out, body, size);
     if (conversion->flags & LEFT)
         repeat(out, ' ', padding);
 }
@@ -263,8 +276,8 @@ static void take_amounts(struct tk_gpu_conversion *conversion, struct tk_cursor 
     }
 }
 
-static inline void put_argument(struct writer *out, struct tk_gpu_conversion conversion,
-                                struct tk_cursor *in) {
+static __attribute__((noinline)) void
+put_argument(struct writer *out, struct tk_gpu_conversion conversion, struct tk_cursor *in) {
     take_amounts(&conversion, in);
     if (conversion.type == STRING) {
         const char *text = tk_get_string(in);
@@ -283,6 +296,29 @@ static inline void put_argument(struct writer *out, struct tk_gpu_conversion con
     }
 }
 
+/* %d, %u or %s with nothing more, as nearly all are. */
+static inline __attribute__((always_inline)) void put_bare(struct writer *out, unsigned type,
+                                                           struct tk_cursor *in) {
+    if (type == STRING) {
+        const char *text = tk_get_string(in);
+        put(out, text, in->failed ? 0 : (size_t)((const char *)in->at - text - 1));
+        return;
+    }
+    uint64_t value = tk_get_varint(in);
+    if (type == SIGNED) {
+        repeat(out, '-', value & 1);
+        value = (value >> 1) + (value & 1);
+    }
+    size_t digits = 1;
+    for (uint64_t power = 10; digits < 20 && value >= power; power *= 10)
+        digits++;
+    if (digits > (size_t)(out->end - out->at))
+        return;
+    out->at += digits;
+    for (char *at = out->at; digits--; value /= 10)
+        *--at = (char)('0' + value % 10);
+}
+
 size_t tk_gpu_format_name(const struct tk_gpu_format *format, const void *arguments, size_t size,
                           char name[TK_GPU_NAME_SIZE]) {
     struct writer out = {name, name + TK_GPU_NAME_SIZE - 1};
@@ -291,7 +327,16 @@ size_t tk_gpu_format_name(const struct tk_gpu_format *format, const void *argume
     for (unsigned i = 0; i < format->count && tk_cursor_left(&in); i++) {
         const struct tk_gpu_conversion *conversion = &format->conversions[i];
         put(&out, format->text + done, conversion->begin - done);
-        put_argument(&out, *conversion, &in);
+        if (conversion->bare) {
+            put_bare(&out, conversion->type, &in);
+        } else {
+            /* Copies, so that the usual path keeps both in registers. */
+            struct writer writer = out;
+            struct tk_cursor cursor = in;
+            put_argument(&writer, *conversion, &cursor);
+            out = writer;
+            in = cursor;
+        }
         done = conversion->end;
     }
     if (done < format->size)

@@ -25,6 +25,9 @@ enum {
     TK_RECORD_GPU_LOSS,
     /* 0; begin; end: a stretch for which the record's thread was blocked on the GPU. */
     TK_RECORD_GPU_HOST_WAIT,
+    /* Queue; the time that its first edge counts from; its first begin's serial and depth. Text:
+       format/gpu_run.h. */
+    TK_RECORD_GPU_RUN,
 
     /* Queue; snapshot; site; state (tracekit_gpu_progress); depth; 1 if the state was inferred.
      * Text: the name's arguments. They come in the order of execution. */
@@ -41,7 +44,7 @@ enum tk_gpu_span_field {
     TK_GPU_BEGIN,
     TK_GPU_LENGTH, /* signed */
     TK_GPU_SITE,
-    TK_GPU_SERIAL, /* counts the queue's begins */
+    TK_GPU_SERIAL, /* counts the series' begins */
     TK_GPU_DEPTH,
     TK_GPU_CPU_THREAD, /* which recorded it, and when; 0 if not known */
     TK_GPU_CPU_TIME,

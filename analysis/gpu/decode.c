@@ -1,6 +1,7 @@
 #include "analysis/gpu/decode.h"
 
 #include "format/gpu_records.h"
+#include "format/gpu_run.h"
 
 /* Each edge moves up to the latest of the edges before it, so the series keeps its order. */
 static void repair_span(const struct tk_selection *selection, const uint64_t *fields,
@@ -22,6 +23,13 @@ static void repair_span(const struct tk_selection *selection, const uint64_t *fi
     }
 }
 
+/* A command buffer may have been recorded before this profile began. */
+static inline void set_origin(const struct tk_selection *selection, struct tk_gpu_item *item,
+                              uint64_t thread, uint64_t time) {
+    item->cpu_time = tk_gpu_time(selection, time);
+    item->cpu_thread = item->cpu_time ? (uint32_t)thread : 0;
+}
+
 static void decode_span(const struct tk_selection *selection, const struct tk_record *record,
                         struct tk_gpu_item *item) {
     const uint64_t *fields = record->fields;
@@ -29,9 +37,7 @@ static void decode_span(const struct tk_selection *selection, const struct tk_re
     item->site = (uint32_t)fields[TK_GPU_SITE];
     item->serial = fields[TK_GPU_SERIAL];
     item->depth = (uint16_t)TK_MIN(fields[TK_GPU_DEPTH], TK_GPU_MAX_DEPTH);
-    /* A command buffer may have been recorded before this profile began. */
-    item->cpu_time = tk_gpu_time(selection, fields[TK_GPU_CPU_TIME]);
-    item->cpu_thread = item->cpu_time ? (uint32_t)fields[TK_GPU_CPU_THREAD] : 0;
+    set_origin(selection, item, fields[TK_GPU_CPU_THREAD], fields[TK_GPU_CPU_TIME]);
     repair_span(selection, fields, item);
 }
 
@@ -48,8 +54,6 @@ static bool decode_item(const struct tk_selection *selection, const struct tk_re
     const uint64_t *fields = record->fields;
     switch (record->kind) {
     case TK_RECORD_GPU_BREADCRUMB:
-        decode_span(selection, record, item);
-        return tk_selects_thread(selection, item->cpu_thread);
     case TK_RECORD_GPU_WORK:
         decode_span(selection, record, item);
         return true;
@@ -112,9 +116,74 @@ static void sort_items(struct tk_gpu_item *items, size_t count, struct tk_gpu_it
     tk_gpu_merge(items, middle, count, scratch);
 }
 
-static bool overlaps(const struct tk_selection *selection, const struct tk_gpu_item *item) {
-    return item->begin < selection->end &&
-           (item->end > selection->begin || item->begin >= selection->begin);
+#define NO_END UINT64_MAX
+
+static inline bool is_wanted(const struct tk_selection *selection, const struct tk_gpu_item *item) {
+    return item->begin < selection->end && item->end != NO_END &&
+           (item->end > selection->begin || item->begin >= selection->begin) &&
+           (item->kind != TK_GPU_ITEM_BREADCRUMB || tk_selects_thread(selection, item->cpu_thread));
+}
+
+/* Adds a run's spans, each a copy of `next` but for what the run says. There is room for them. */
+static struct tk_gpu_item *decode_run(const struct tk_selection *selection,
+                                      const struct tk_record *record, struct tk_gpu_item next,
+                                      struct tk_gpu_item *out) {
+    struct tk_gpu_item *open[TK_GPU_MAX_DEPTH];
+    struct tk_cursor in = tk_cursor_over(record->text, record->text_size);
+    uint64_t time = record->fields[1], cpu_time = 0,
+             base = TK_MIN(record->fields[3], TK_GPU_MAX_DEPTH);
+    next.serial = record->fields[2];
+    next.end = NO_END;
+    for (size_t depth = 0; tk_cursor_left(&in);) {
+        uint64_t edge = tk_gpu_get_number(&in);
+        uint64_t now = tk_gpu_time(selection, time += edge >> 1);
+        if (in.failed || depth == (edge & 1 ? TK_GPU_MAX_DEPTH : 0))
+            break;
+        if (!(edge & 1)) {
+            depth--;
+            open[depth]->end = TK_MAX(now, open[depth]->begin);
+            continue;
+        }
+        uint64_t site = tk_gpu_get_number(&in);
+        if (site & TK_GPU_RUN_ORIGIN) {
+            uint64_t thread = tk_gpu_get_number(&in), change = tk_gpu_get_number(&in);
+            set_origin(selection, &next, thread, cpu_time += change >> 1 ^ (0 - (change & 1)));
+        }
+        struct tk_cursor text =
+            tk_get_bytes(&in, site & TK_GPU_RUN_ARGUMENTS ? tk_get_byte(&in) : 0);
+        *out = next;
+        out->begin = now;
+        out->site = (uint32_t)(site >> 2);
+        out->depth = (uint16_t)(base + depth);
+        out->text = text.at;
+        out->text_size = (uint16_t)tk_cursor_left(&text);
+        next.serial++;
+        open[depth++] = out++;
+    }
+    return out;
+}
+
+static bool add_items(const struct tk_selection *selection, const struct tk_gpu_sweep *sweep,
+                      const struct tk_record *record, size_t queue, struct tk_gpu_items *items) {
+    bool is_run = record->kind == TK_RECORD_GPU_RUN;
+    if (!tk_reserve(items, items->count + 1 + (is_run ? record->text_size / 2 : 0)))
+        return false;
+    struct tk_gpu_item *item = items->items + items->count, *end = item;
+    *item = (struct tk_gpu_item){.text = (const uint8_t *)record->text,
+                                 .text_size = (uint16_t)TK_MIN(record->text_size, TK_MAX_TEXT),
+                                 .queue = (uint16_t)queue,
+                                 .fault = TRACEKIT_GPU_FAULT_KINDS};
+    if ((is_run || decode_item(selection, record, item)) &&
+        sweep->kinds & TK_GPU_KIND_BIT(item->kind))
+        end = is_run ? decode_run(selection, record, *item, item) : item + 1;
+    struct tk_gpu_item *kept = item;
+    for (; item < end; item++) {
+        if (kept != item)
+            *kept = *item;
+        kept += is_wanted(selection, kept);
+    }
+    items->count = (size_t)(kept - items->items);
+    return true;
 }
 
 bool tk_gpu_decode(struct tk_worker *worker, const struct tk_selection *selection,
@@ -133,15 +202,8 @@ bool tk_gpu_decode(struct tk_worker *worker, const struct tk_selection *selectio
             !tk_push(&out->signals, (struct tk_gpu_signal){tk_gpu_time(selection, fields[1]),
                                                            fields[2], fields[3], (uint16_t)queue}))
             return false;
-        if (!tk_reserve(&out->items, out->items.count + 1))
+        if (!add_items(selection, sweep, &record, queue, &out->items))
             return false;
-        struct tk_gpu_item *item = &out->items.items[out->items.count];
-        *item = (struct tk_gpu_item){.text = (const uint8_t *)record.text,
-                                     .text_size = (uint16_t)TK_MIN(record.text_size, TK_MAX_TEXT),
-                                     .queue = (uint16_t)queue,
-                                     .fault = TRACEKIT_GPU_FAULT_KINDS};
-        out->items.count += decode_item(selection, &record, item) &&
-                            sweep->kinds & TK_GPU_KIND_BIT(item->kind) && overlaps(selection, item);
     }
     if (!tk_reserve(&out->scratch, out->items.count))
         return false;

@@ -2,6 +2,7 @@
  */
 #include "bench/measure.h"
 #include "format/gpu_records.h"
+#include "format/gpu_run.h"
 #include "tests/support/synth.h"
 
 #include <sys/stat.h>
@@ -17,29 +18,33 @@ enum { SPANS = FRAMES * GROUPS * PER_GROUP * QUEUES };
 static struct synth *synth;
 static uint32_t thread, sites[SITES];
 
+/* As an adapter does: one run for each submission. */
 static void write_queue(uint64_t frame, uint64_t queue) {
-    static uint64_t serials[QUEUES + 1], random = 1;
+    static uint64_t random = 1;
     uint64_t now = (frame + 2) * FRAME_NS, begin = SYNTH_START_MONOTONIC + frame * FRAME_NS + 1000;
-    uint64_t time = begin, recorded = begin - FRAME_NS / 2;
+    uint64_t time = begin;
+    uint8_t text[TK_MAX_TEXT], *at = text;
     for (int group = 0; group < GROUPS; group++) {
-        uint64_t outer = time, serial = ++serials[queue];
-        for (uint8_t i = 1; i <= PER_GROUP; i++) {
-            bool last = i == PER_GROUP;
+        at = tk_gpu_put_number(at, 1);
+        at = tk_gpu_put_number(at, sites[group % SITES] << 2 | TK_GPU_RUN_ORIGIN);
+        at = tk_gpu_put_number(at, thread);
+        at = tk_gpu_put_number(at, 2 * (group ? 1000 + (random >> 50) : begin - FRAME_NS / 2));
+        for (uint8_t i = 1; i < PER_GROUP; i++) {
             random = random * 6364136223846793005u + 1442695040888963407u;
-            uint64_t from = last ? outer : time + (random >> 58) * 10,
-                     length = (random >> 32) % 9000 * 10;
-            time = last ? time + 200 : from + length;
-            recorded += (random >> 20 & 255) * 10;
-            synth_record(synth, thread, now,
-                         &(struct tk_record){
-                             .kind = TK_RECORD_GPU_BREADCRUMB,
-                             .time = outer,
-                             TK_FIELDS(queue, from, time - from, sites[(group * 3 + i) % SITES],
-                                       last ? serial : ++serials[queue], !last, thread, recorded),
-                             .text = (const char *)&i,
-                             .text_size = !last});
+            uint64_t gap = (random >> 58) * 10, length = (random >> 32) % 9000 * 10;
+            at = tk_gpu_put_number(at, gap << 1 | 1);
+            at = tk_gpu_put_number(at, sites[(group * 3 + i) % SITES] << 2 | TK_GPU_RUN_ARGUMENTS);
+            at = tk_gpu_put_number(mempcpy(at, (uint8_t[]){1, i}, 2), length << 1);
+            time += gap + length;
         }
+        at = tk_gpu_put_number(at, 0);
     }
+    synth_record(synth, thread, now,
+                 &(struct tk_record){.kind = TK_RECORD_GPU_RUN,
+                                     .time = begin,
+                                     TK_FIELDS(queue, begin, frame * GROUPS * PER_GROUP, 0),
+                                     .text = (const char *)text,
+                                     .text_size = (uint32_t)(at - text)});
     synth_record(synth, thread, now,
                  &(struct tk_record){.kind = TK_RECORD_GPU_WORK,
                                      .time = begin,

@@ -73,7 +73,7 @@ static void measure(const char *title, const char *gl_version, enum naming namin
 int main(void) {
     measure("OpenGL, dormant", "4.3", NUMBERED + 1);
     start_recording();
-    measure("OpenGL", "3.3", NUMBERED + 1);
-    measure("OpenGL, debug groups", "4.3", NUMBERED + 1);
+    measure("OpenGL", "3.3", SCOPED + 1);
+    measure("OpenGL, debug groups", "4.3", SCOPED + 1);
     return check_recording();
 }

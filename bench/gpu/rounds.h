@@ -6,10 +6,11 @@
 
 #include <tracekit/analysis.h>
 #include <tracekit/gpu.h>
+#include <tracekit/tracekit.h>
 #include <unistd.h>
 
-enum { PER_FRAME = 512, FRAMES_PER_ROUND = 8, ROUNDS = 61 };
-enum naming { PLAIN, NUMBERED, MIXED, RUN_TIME, NAMINGS };
+enum { PER_FRAME = 512, FRAMES_PER_ROUND = 8, ROUNDS = 201 };
+enum naming { PLAIN, NUMBERED, SCOPED, MIXED, RUN_TIME, NAMINGS };
 
 #define PROFILE "breadcrumbs.tracekit"
 
@@ -29,10 +30,19 @@ __attribute__((noinline)) static void record_frame(tracekit_gpu_list *list, enum
         RECORD_FRAME("Shadow cascade")
     else if (naming == NUMBERED)
         RECORD_FRAME("Shadow cascade %d", i)
+    else if (naming == SCOPED)
+        for (int i = 0; i < PER_FRAME; i++) {
+            TRACEKIT_SCOPE("record cascade");
+            TRACEKIT_GPU_SCOPE(list, "Shadow cascade %d", i);
+        }
     else if (naming == MIXED)
         RECORD_FRAME("%s %ux%u", names[i % 3], 1920u >> i % 4, 1080u >> i % 4)
     else
         RECORD_FRAME(names[i % 3])
+}
+
+static void scopes_alone(enum naming naming) {
+    record_frame(NULL, naming);
 }
 
 static double time_frames(void (*frame)(enum naming), enum naming naming) {
@@ -45,15 +55,18 @@ static double time_frames(void (*frame)(enum naming), enum naming naming) {
 /* Rounds are paced, as frames are, so that the collector keeps up. */
 static void measure_rounds(const char *title, void (*frame)(enum naming),
                            void (*bare_frame)(enum naming), enum naming naming) {
-    static const char *const namings[] = {"literal", "\"%d\"", "\"%s %ux%u\"", "run-time name"};
+    static const char *const namings[] = {"literal", "\"%d\"", "\"%d\", own CPU scope",
+                                          "\"%s %ux%u\"", "run-time name"};
     double added[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
-        added[round] = time_frames(frame, naming) - time_frames(bare_frame, naming);
-        usleep(1000);
+        added[round] = time_frames(frame, naming) - time_frames(bare_frame, naming) -
+                       time_frames(naming == SCOPED ? scopes_alone : NULL, naming);
+        if (round % 4 == 0)
+            usleep(1000);
     }
     recorded += bare_frame ? ROUNDS * FRAMES_PER_ROUND * PER_FRAME : 0;
     char row[128];
-    snprintf(row, sizeof row, "%s: breadcrumb, %s", title, namings[naming]);
+    snprintf(row, sizeof row, "%s: %s", title, namings[naming]);
     print_row(row, median(added, ROUNDS), "ns", bare_frame ? 50 : 0);
 }
 

@@ -47,19 +47,53 @@ static void frame(enum naming naming) {
     tracekit_vulkan_frame(sim.queues[SIM_GRAPHICS]);
 }
 
-/* As many calls as the adapter makes for a breadcrumb: two timestamps, its markers and its label.
- */
+/* The calls that the adapter makes, as an engine would make them itself. */
+static struct {
+    PFN_vkCmdWriteTimestamp timestamp;
+    PFN_vkCmdFillBuffer fill;
+    PFN_vkCmdPipelineBarrier barrier;
+    PFN_vkCmdWriteBufferMarkerAMD marker;
+    PFN_vkCmdBeginDebugUtilsLabelEXT begin_label;
+    PFN_vkCmdEndDebugUtilsLabelEXT end_label;
+    PFN_vkCmdCopyQueryPoolResults copy;
+} volatile driver = {(void *)nothing, fill, (void *)nothing, (void *)nothing, (void *)nothing,
+                     (void *)nothing, copy};
+
+static uint64_t bare_memory[4 * PER_FRAME];
+static struct VkBuffer_T bare_buffer = {sizeof bare_memory, (char *)bare_memory};
+
+static inline void bare_edge(uint32_t slot, bool begins) {
+    static const VkMemoryBarrier memory = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER};
+    static const VkDebugUtilsLabelEXT label = {.pLabelName = "Shadow cascade"};
+    const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_TRANSFER_BIT;
+    if (begins && !sim_options.no_labels)
+        driver.begin_label(buffer, &label);
+    driver.timestamp(buffer, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, NULL, slot);
+    if (sim_options.amd_markers) {
+        driver.marker(buffer, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, &bare_buffer, 4 * slot, 1);
+    } else {
+        if (!begins)
+            driver.barrier(buffer, stage, stage, 0, 0, NULL, 0, NULL, 0, NULL);
+        driver.fill(buffer, &bare_buffer, 4 * slot, 4, 1);
+        driver.barrier(buffer, stage, stage, 0, 1, &memory, 0, NULL, 0, NULL);
+    }
+    if (!begins && !sim_options.no_labels)
+        driver.end_label(buffer);
+}
+
 static void bare_frame(enum naming naming) {
-    static void (*volatile call)(void) = nothing;
-    int calls = 2 + (sim_options.amd_markers ? 2 : 5) + (sim_options.no_labels ? 0 : 2);
-    for (int i = 0; i < PER_FRAME * calls; i++)
-        call();
+    for (uint32_t i = 0; i < PER_FRAME; i++) {
+        bare_edge(2 * i, true);
+        bare_edge(2 * i + 1, false);
+    }
+    driver.copy(buffer, NULL, 0, 2 * PER_FRAME, &bare_buffer, 0, 16, 0);
 }
 
 static void measure(const char *title, bool amd_markers, bool labels, enum naming namings) {
     sim_open((struct sim_options){.valid_bits = 64,
                                   .period = 1,
-                                  .calibrated = true, .instant = true,
+                                  .calibrated = true,
+                                  .instant = true,
                                   .amd_markers = amd_markers,
                                   .no_labels = !labels,
                                   .override = override});
@@ -74,6 +108,6 @@ int main(void) {
     start_recording();
     measure("Vulkan, core markers", false, false, NAMINGS);
     measure("Vulkan, core markers, labels", false, true, NAMINGS);
-    measure("Vulkan, AMD markers", true, false, NUMBERED + 1);
+    measure("Vulkan, AMD markers", true, false, SCOPED + 1);
     return check_recording();
 }

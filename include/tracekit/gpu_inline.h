@@ -7,6 +7,8 @@
 
 /* Where breadcrumbs go: a Vulkan command buffer or an OpenGL context. Adapters own these. */
 typedef struct tracekit_gpu_list {
+    void (*push_)(struct tracekit_gpu_list *list, void *site, uint32_t argument_bytes);
+    void (*pop_)(struct tracekit_gpu_list *list);
     uint64_t draws_, primitives_;
     int active_; /* it takes breadcrumbs even while nothing is being recorded */
 } tracekit_gpu_list;
@@ -24,9 +26,7 @@ typedef struct tracekit_gpu_name {
 /* Never NULL. For a literal, it is left in the slot. */
 TRACEKIT_API void *tracekit_gpu_find_site(tracekit_slot *slot, int literal, const char *text,
                                           const char *function, const char *file, uint32_t line);
-TRACEKIT_API void tracekit_gpu_push(tracekit_gpu_list *list, void *site);
 TRACEKIT_API void tracekit_gpu_push_format(tracekit_gpu_list *list, void *site, ...);
-TRACEKIT_API void tracekit_gpu_pop(tracekit_gpu_list *list);
 TRACEKIT_API void tracekit_gpu_set_name(tracekit_gpu_name *name, void *site);
 TRACEKIT_API void tracekit_gpu_set_name_format(tracekit_gpu_name *name, void *site, ...);
 TRACEKIT_API uint64_t tracekit_gpu_begin_waiting(void);
@@ -39,9 +39,13 @@ TRACEKIT_INLINE_ tracekit_gpu_list *tracekit_gpu_taking_(tracekit_gpu_list *list
     return TRACEKIT_NULL_;
 }
 
+TRACEKIT_INLINE_ void tracekit_gpu_push(tracekit_gpu_list *list, void *site) {
+    list->push_(list, site, 0);
+}
+
 TRACEKIT_INLINE_ void tracekit_gpu_block_end_(tracekit_gpu_list *const *list) {
     if (*list)
-        tracekit_gpu_pop(*list);
+        (*list)->pop_(*list);
 }
 
 TRACEKIT_INLINE_ void tracekit_gpu_waiting_end_(const uint64_t *begin_ns) {
@@ -100,7 +104,7 @@ TRACEKIT_EXTERN_ int tracekit_gpu_check_(const char *format, ...)
     do {                                                  \
         tracekit_gpu_list *const tracekit_list_ = (list); \
         if (tracekit_list_ && tracekit_list_->active_)    \
-            tracekit_gpu_pop(tracekit_list_);             \
+            tracekit_list_->pop_(tracekit_list_);         \
     } while (0)
 
 #define TRACEKIT_GPU_DRAWS_(list, draws, primitives)                             \

@@ -15,16 +15,19 @@ enum {
     LARGEST_STEP_NS = 2 * MILLISECOND
 };
 
+#define UNIT 4294967296.0 /* of a scale's period */
+
 void tk_gpu_clock_init(struct tk_gpu_clock *clock, unsigned valid_bits, double period) {
     uint64_t mask = valid_bits < 64 ? (UINT64_C(1) << valid_bits) - 1 : UINT64_MAX;
     *clock =
-        (struct tk_gpu_clock){.scale = {.mask = mask, .period = period}, .nominal_period = period};
+        (struct tk_gpu_clock){.scale = {.mask = mask, .period = (int64_t)fmin(period * UNIT, 1e18)},
+                              .nominal_period = period * UNIT};
 }
 
 static struct tk_gpu_scale moved(struct tk_gpu_scale scale, uint64_t ns) {
-    int64_t ticks = (int64_t)((double)(int64_t)(ns - scale.ns) / scale.period);
+    int64_t ticks = (int64_t)((double)(int64_t)(ns - scale.ns) * UNIT / (double)scale.period);
     scale.ticks += (uint64_t)ticks;
-    scale.ns += (uint64_t)(int64_t)((double)ticks * scale.period);
+    scale.ns += (uint64_t)((__int128)ticks * scale.period >> 32);
     return scale;
 }
 
@@ -40,9 +43,9 @@ static void measure_period(struct tk_gpu_clock *clock) {
     if (clock->base.ns) {
         struct tk_gpu_scale expected = moved(clock->base, scale->ns);
         double by_gpu = (double)(int64_t)(tk_gpu_convert(&expected, scale->ticks) - clock->base.ns);
-        double period = clock->base.period * (double)(scale->ns - clock->base.ns) / by_gpu;
+        double period = (double)clock->base.period * (double)(scale->ns - clock->base.ns) / by_gpu;
         if (fabs(period / clock->nominal_period - 1) < 0.02)
-            scale->period = period;
+            scale->period = (int64_t)period;
     }
     clock->base = *scale;
 }
@@ -108,9 +111,4 @@ void tk_gpu_follow_on(const struct tk_gpu_clock *clock, struct tk_gpu_scale *sca
     if (begin < clock->last_ns && clock->last_ns - begin < LARGEST_STEP_NS &&
         tk_gpu_convert(scale, clock->last_ticks) <= begin)
         scale->floor_ns = clock->last_ns;
-}
-
-void tk_gpu_note_end(struct tk_gpu_clock *clock, const struct tk_gpu_scale *scale, uint64_t ticks) {
-    clock->last_ticks = ticks;
-    clock->last_ns = tk_gpu_convert(scale, ticks);
 }

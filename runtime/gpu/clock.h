@@ -9,17 +9,14 @@
 struct tk_gpu_scale {
     uint64_t ticks, ns; /* one instant on both clocks */
     uint64_t mask;      /* of the valid bits */
-    double period;
+    int64_t period;     /* in nanoseconds, times 2^32 */
     uint64_t floor_ns;
 };
 
 static inline uint64_t tk_gpu_convert(const struct tk_gpu_scale *scale, uint64_t ticks) {
     uint64_t before = scale->mask >> 3;
     int64_t elapsed = (int64_t)(((ticks - scale->ticks + before) & scale->mask) - before);
-    double offset = (double)elapsed * scale->period;
-    if (!(offset > -(double)scale->ns && offset < 1e18))
-        return 0;
-    uint64_t ns = scale->ns + (uint64_t)(int64_t)offset;
+    uint64_t ns = scale->ns + (uint64_t)((__int128)elapsed * scale->period >> 32);
     return ns > scale->floor_ns ? ns : scale->floor_ns;
 }
 
@@ -55,6 +52,10 @@ struct tk_gpu_scale tk_gpu_scale_at(const struct tk_gpu_clock *clock, uint64_t n
 /* These keep a step in the calibration from making consecutive work overlap. */
 void tk_gpu_follow_on(const struct tk_gpu_clock *clock, struct tk_gpu_scale *scale,
                       uint64_t begin_ticks);
-void tk_gpu_note_end(struct tk_gpu_clock *clock, const struct tk_gpu_scale *scale, uint64_t ticks);
+
+static inline void tk_gpu_note_end(struct tk_gpu_clock *clock, uint64_t ticks, uint64_t ns) {
+    clock->last_ticks = ticks;
+    clock->last_ns = ns;
+}
 
 #endif

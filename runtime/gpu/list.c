@@ -1,78 +1,66 @@
-/* What the macros call. Budget: one clock read and a 40-byte store for a begin, and an 8-byte store
- * for an end, with no lock and no atomic read-modify-write. */
 #include "runtime/gpu/list.h"
 
-/* Room for a begin and for every end, so that an end never fails. */
-static inline struct tk_gpu_edge *make_room(struct tk_gpu_list *list) {
-    size_t wanted = list->edges.count + sizeof(tracekit_gpu_name) +
-                    (list->depth + 2) * sizeof(struct tk_gpu_edge);
-    return tk_gpu_reserve(&list->edges, wanted) ? tk_gpu_edge_at(list, list->edges.count) : NULL;
+/* A begin and every end, so that an end never fails. */
+enum { MARGIN = sizeof(tracekit_gpu_name) + (TK_GPU_MAX_DEPTH + 3) * sizeof(struct tk_gpu_edge) };
+
+static bool grow(struct tk_gpu_list *list) {
+    return tk_gpu_reserve(&list->edges, list->edges.count + MARGIN + 1);
 }
 
-static inline struct tk_gpu_edge *append(struct tk_gpu_list *list, unsigned kind, size_t size) {
-    struct tk_gpu_edge *edge = tk_gpu_edge_at(list, list->edges.count);
-    *edge = (struct tk_gpu_edge){TK_GPU_NO_SLOT, (uint16_t)size, (uint8_t)kind, false};
-    list->edges.count += size;
-    return edge;
+static bool make_room(struct tk_gpu_list *list) {
+    bool made = !list->dropping && list->edges.count < list->limit && grow(list);
+    list->room = made ? TK_MIN(list->edges.capacity - MARGIN, list->limit) : 0;
+    return made;
+}
+
+static void drop(struct tk_gpu_list *list) {
+    list->head.active_ = 1;
+    list->room = 0;
+    list->dropping++;
+    list->dropped++;
+}
+
+bool tk_gpu_admit(struct tk_gpu_list *list) {
+    if (list->depth < TK_GPU_MAX_DEPTH && make_room(list))
+        return true;
+    drop(list);
+    return false;
+}
+
+void tk_gpu_end_nothing(struct tk_gpu_list *list) {
+    if (list->dropping)
+        list->dropping--;
+    else
+        list->stray_ends++;
+}
+
+void tk_gpu_read_origin(struct tk_gpu_origin *origin) {
+    *origin = (struct tk_gpu_origin){NULL, 0, tk_thread_id(), tk_ticks()};
 }
 
 struct tk_gpu_edge *tk_gpu_add_edge(struct tk_gpu_list *list, unsigned kind) {
-    return make_room(list) ? append(list, kind, sizeof(struct tk_gpu_edge)) : NULL;
+    return grow(list) ? tk_gpu_append(list, kind, sizeof(struct tk_gpu_edge)) : NULL;
 }
 
-static inline __attribute__((always_inline)) void push(struct tk_gpu_list *list, void *site,
-                                                       va_list *arguments) {
-    list->head.active_ = 1;
-    bool fits =
-        !list->dropping && list->edges.count < list->limit && list->depth < TK_GPU_MAX_DEPTH;
-    struct tk_gpu_edge *edge = fits ? make_room(list) : NULL;
-    if (!edge) {
-        list->dropping++;
-        list->dropped++;
+void tracekit_gpu_push_format(tracekit_gpu_list *head, void *site, ...) {
+    struct tk_gpu_list *list = (struct tk_gpu_list *)head;
+    if (!TRACEKIT_LIKELY_(list->edges.count < list->room) && !make_room(list)) {
+        drop(list);
         return;
     }
-    tracekit_gpu_name *name = (tracekit_gpu_name *)(edge + 1);
-    tk_gpu_fill_name(name, site, arguments);
-    size_t kept = (name->size_ + !name->size_ + 7) & ~7u;
-    append(list, TK_GPU_EDGE_BEGIN, sizeof *edge + offsetof(tracekit_gpu_name, arguments_) + kept);
-    if (list->depth++ < list->label_depth) {
-        char label[TK_GPU_NAME_SIZE];
-        list->hooks->push_label(list, tk_gpu_name_text(name, label));
-    }
-    /* Between the driver's calls, this is furthest from the edges of the CPU's scopes. */
-    name->when_ = tk_ticks();
-    list->hooks->write_edge(list, edge);
-}
-
-void tracekit_gpu_push(tracekit_gpu_list *list, void *site) {
-    push((struct tk_gpu_list *)list, site, NULL);
-}
-
-void tracekit_gpu_push_format(tracekit_gpu_list *list, void *site, ...) {
     va_list arguments;
     va_start(arguments, site);
-    push((struct tk_gpu_list *)list, site, &arguments);
+    uint32_t size = tk_gpu_store_arguments(
+        (tracekit_gpu_name *)(tk_gpu_edge_at(list, list->edges.count) + 1), site, arguments);
     va_end(arguments);
-}
-
-static inline void pop(struct tk_gpu_list *list, enum tk_gpu_edge_kind kind) {
-    if (list->dropping) {
-        list->dropping--;
-    } else if (list->depth) {
-        list->hooks->write_edge(list, append(list, kind, sizeof(struct tk_gpu_edge)));
-        if (--list->depth < list->label_depth)
-            list->hooks->pop_label(list);
-    } else {
-        list->stray_ends++;
-    }
-    list->head.active_ = list->always_active || list->depth || list->dropping;
-}
-
-void tracekit_gpu_pop(tracekit_gpu_list *list) {
-    pop((struct tk_gpu_list *)list, TK_GPU_EDGE_END);
+    head->push_(head, site, size);
 }
 
 void tk_gpu_end_all(struct tk_gpu_list *list) {
-    while (list->depth || list->dropping)
-        pop(list, TK_GPU_EDGE_UNENDED);
+    list->dropping = 0;
+    while (list->depth) {
+        size_t offset = list->edges.count;
+        list->head.pop_(&list->head);
+        tk_gpu_edge_at(list, offset)->kind = TK_GPU_EDGE_UNENDED;
+    }
 }

@@ -84,14 +84,16 @@ void *tracekit_gpu_find_site(tracekit_slot *slot, int literal, const char *text,
 }
 
 void tracekit_gpu_set_name(tracekit_gpu_name *name, void *site) {
-    tk_gpu_fill_name(name, site, NULL);
+    name->site_ = site;
+    name->size_ = 0;
+    name->thread_ = tk_thread_id();
     name->when_ = tk_ticks();
 }
 
 void tracekit_gpu_set_name_format(tracekit_gpu_name *name, void *site, ...) {
     va_list arguments;
     va_start(arguments, site);
-    tk_gpu_fill_name(name, site, &arguments);
+    tracekit_gpu_set_name(name, site);
+    name->size_ = tk_gpu_store_arguments(name, site, arguments);
     va_end(arguments);
-    name->when_ = tk_ticks();
 }

@@ -17,15 +17,11 @@ struct tk_gpu_site {
     struct tk_gpu_format format;
 };
 
-/* All but the time. `arguments` is NULL where the name is plain text. */
-static inline void tk_gpu_fill_name(tracekit_gpu_name *name, struct tk_gpu_site *site,
-                                    va_list *arguments) {
-    name->site_ = site;
-    name->thread_ = tk_thread_id();
-    name->size_ = arguments
-                      ? (uint32_t)tk_gpu_pack_arguments(&site->format, *arguments, name->arguments_,
-                                                        sizeof name->arguments_)
-                      : 0;
+/* Returns their size. */
+static inline __attribute__((always_inline)) uint32_t
+tk_gpu_store_arguments(tracekit_gpu_name *name, const struct tk_gpu_site *site, va_list arguments) {
+    return (uint32_t)tk_gpu_pack_arguments(&site->format, arguments, name->arguments_,
+                                           sizeof name->arguments_);
 }
 
 /* The site's id in profiles; 0 if there can be none. */

@@ -90,7 +90,7 @@ static inline struct tk_gpu_open *open_span(tracekit_gpu_queue *queue, struct tk
     time = checked(queue, time);
     span->fields[TK_GPU_QUEUE] = queue->id;
     span->fields[TK_GPU_BEGIN] = time;
-    span->fields[TK_GPU_SERIAL] = ++queue->serial;
+    span->fields[TK_GPU_SERIAL] = ++series->serial;
     span->fields[TK_GPU_DEPTH] = depth;
     span->fields[TK_GPU_BEGIN_LAG] = add_edge(series, time);
     if (time && !series->located)

@@ -10,8 +10,9 @@
 /* Breadcrumbs, or work. */
 struct tk_gpu_series {
     uint8_t kind;
-    uint32_t depth;   /* spans past TK_GPU_MAX_DEPTH are only counted */
-    uint64_t latest;  /* of the edges so far */
+    uint32_t depth;  /* spans past TK_GPU_MAX_DEPTH are only counted */
+    uint64_t latest; /* of the edges so far */
+    uint64_t serial;
     uint64_t located; /* the time for its records: the outermost open span's begin */
     struct tk_gpu_open {
         uint64_t fields[TK_GPU_SPAN_FIELDS];
@@ -27,7 +28,6 @@ struct tracekit_gpu_queue {
     char name[128];
     uint64_t now; /* when the clock was last read */
     struct tk_tick_scale cpu_clock;
-    uint64_t serial;
     uint64_t frames;                    /* boundaries so far */
     uint32_t recording;                 /* in which the next two were set */
     uint64_t frame_number, frame_begin; /* the second is 0 until something has run */

@@ -180,7 +180,7 @@ START_TEST(any_records_give_a_well_nested_timeline) {
         uint64_t fields[TK_MAX_FIELDS] = {random_below(&seed, QUEUES + 2)}, text[4];
         for (int i = 1; i < TK_MAX_FIELDS; i++)
             text[i % 4] = fields[i] = hostile_field(&seed);
-        uint8_t kind = random_below(&seed, 8) ? TK_RECORD_GPU_BREADCRUMB + random_below(&seed, 8)
+        uint8_t kind = random_below(&seed, 8) ? TK_RECORD_GPU_BREADCRUMB + random_below(&seed, 9)
                                               : TK_RECORD_GPU_MARKER + random_below(&seed, 3);
         synth_record(
             synth, thread, now,

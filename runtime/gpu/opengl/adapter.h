@@ -5,7 +5,7 @@
 #define TK_RUNTIME_GPU_OPENGL_ADAPTER_H
 
 #include "runtime/gpu/clock.h"
-#include "runtime/gpu/list.h"
+#include "runtime/gpu/run.h"
 
 #include <tracekit/opengl.h>
 
@@ -49,7 +49,10 @@ struct tracekit_gl {
     tracekit_gpu_queue *queue;
     struct tk_gpu_clock clock;
     struct tk_gpu_scale scale; /* of the work that is being reported */
-    bool is_es, clock_reads;
+    uint64_t work_end;         /* so far; 0 if it is not timed */
+    uint32_t reported_depth;
+    struct tk_gpu_run_space run;
+    bool always, is_es, clock_reads;
 
     const char *(*GetString)(unsigned name);
     const char *(*GetStringi)(unsigned name, unsigned index);
@@ -65,8 +68,8 @@ struct tracekit_gl {
     void (*PopDebugGroup)(void);
 };
 
-extern const struct tk_gpu_list_hooks tk_gl_hooks;
-
+void tk_gl_push(tracekit_gpu_list *list, void *site, uint32_t size);
+void tk_gl_pop(tracekit_gpu_list *list);
 bool tk_gl_read_clock(void *gl, uint64_t *ticks);
 
 #endif

@@ -100,11 +100,10 @@ static bool set_up(tracekit_gl *gl, const tracekit_gl_options *options, tracekit
     uint64_t ticks;
     gl->clock_reads = gl->GetInteger64v && tk_gl_read_clock(gl, &ticks);
     tk_gpu_clock_init(&gl->clock, (unsigned)bits, 1);
-    gl->list = (struct tk_gpu_list){.head.active_ = options->always,
-                                    .hooks = &tk_gl_hooks,
+    gl->always = options->always;
+    gl->list = (struct tk_gpu_list){.head = {tk_gl_push, tk_gl_pop, .active_ = gl->always},
                                     .limit = PENDING_BYTES,
-                                    .label_depth = load_labels(&probe) ? LABEL_DEPTH : 0,
-                                    .always_active = options->always};
+                                    .label_depth = load_labels(&probe) ? LABEL_DEPTH : 0};
     gl->queue = tracekit_gpu_create_queue(&(tracekit_gpu_queue_options){
         sizeof(tracekit_gpu_queue_options), options->name, TRACEKIT_GPU_GRAPHICS, options->index,
         options->gpu, gl->GetString(GL_RENDERER)});

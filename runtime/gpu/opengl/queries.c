@@ -1,13 +1,13 @@
-/* Writing and reading timer queries. GL has no submissions, so each outermost breadcrumb is also
- * the work. */
+/* Writing and reading timer queries. GL has no submissions, so outermost breadcrumbs that follow
+ * closely on each other count as one piece of work. */
 #include "base/os.h"
 #include "runtime/gpu/opengl/adapter.h"
 
-enum { QUERY_BATCH = 256 };
+enum { QUERY_BATCH = 256, WORK_GAP_NS = 2000 };
 
 /* Recording */
 
-static bool add_queries(tracekit_gl *gl) {
+static __attribute__((cold)) bool add_queries(tracekit_gl *gl) {
     if (!tk_gpu_reserve(&gl->free_queries, gl->query_count + QUERY_BATCH))
         return false;
     gl->GenQueries(QUERY_BATCH, gl->free_queries.items);
@@ -16,35 +16,55 @@ static bool add_queries(tracekit_gl *gl) {
     return true;
 }
 
-static void note_begin(tracekit_gl *gl, struct tk_gpu_edge *edge) {
-    uint32_t recording = tk_recording_number();
-    if (gl->recording != recording)
-        gl->stale = gl->list.edges.count - edge->size;
-    gl->recording = recording;
-    edge->marked = tk_recording();
-    if (gl->list.depth == 1)
-        gl->frames_open = 0;
-}
-
-static void write_edge(struct tk_gpu_list *list, struct tk_gpu_edge *edge) {
-    tracekit_gl *gl = (tracekit_gl *)list;
-    if (edge->kind == TK_GPU_EDGE_BEGIN)
-        note_begin(gl, edge);
-    if (!gl->free_queries.count && !add_queries(gl))
+TK_GPU_INLINE void write_query(tracekit_gl *gl, struct tk_gpu_edge *edge) {
+    if (!TRACEKIT_LIKELY_(gl->free_queries.count) && !add_queries(gl))
         return;
     edge->slot = gl->open.last_query = gl->free_queries.items[--gl->free_queries.count];
     gl->QueryCounter(edge->slot, GL_TIMESTAMP);
 }
 
-static void push_label(struct tk_gpu_list *list, const char *label) {
-    ((tracekit_gl *)list)->PushDebugGroup(GL_DEBUG_SOURCE_APPLICATION, 0, -1, label);
+static __attribute__((noinline)) void push_label(tracekit_gl *gl, const struct tk_gpu_edge *edge) {
+    char text[TK_GPU_NAME_SIZE];
+    gl->PushDebugGroup(GL_DEBUG_SOURCE_APPLICATION, 0, -1,
+                       tk_gpu_name_text(tk_gpu_edge_name(edge), text));
 }
 
-static void pop_label(struct tk_gpu_list *list) {
-    ((tracekit_gl *)list)->PopDebugGroup();
+/* Ends must reach the list from here on, and the time stands for that of a submission. */
+static void begin_outermost(tracekit_gl *gl) {
+    gl->list.head.active_ = 1;
+    gl->list.origin.cursor = NULL;
+    gl->frames_open = 0;
 }
 
-const struct tk_gpu_list_hooks tk_gl_hooks = {write_edge, push_label, pop_label};
+void tk_gl_push(tracekit_gpu_list *list, void *site, uint32_t size) {
+    tracekit_gl *gl = (tracekit_gl *)list;
+    struct tk_gpu_edge *edge = tk_gpu_add_begin(&gl->list, site, size);
+    if (!edge)
+        return;
+    if (gl->list.depth == 1)
+        begin_outermost(gl);
+    uint32_t recording = tk_recording_number();
+    if (gl->recording != recording) {
+        gl->recording = recording;
+        gl->stale = gl->list.edges.count - edge->size;
+    }
+    edge->marked = tk_recording();
+    if (gl->list.depth <= gl->list.label_depth)
+        push_label(gl, edge);
+    tk_gpu_note_origin(&gl->list, edge);
+    write_query(gl, edge);
+}
+
+void tk_gl_pop(tracekit_gpu_list *list) {
+    tracekit_gl *gl = (tracekit_gl *)list;
+    struct tk_gpu_edge *edge = tk_gpu_add_end(&gl->list);
+    list->active_ = gl->always || gl->list.depth || gl->list.dropping;
+    if (!edge)
+        return;
+    write_query(gl, edge);
+    if (gl->list.depth < gl->list.label_depth)
+        gl->PopDebugGroup();
+}
 
 static void close_group(tracekit_gl *gl, bool ends_frame) {
     struct tk_gl_group group = gl->open;
@@ -72,9 +92,18 @@ bool tk_gl_read_clock(void *context, uint64_t *ticks) {
     return *ticks != 0;
 }
 
-/* Some ES drivers time commands but cannot tell the time. */
+static void end_work(tracekit_gl *gl) {
+    if (gl->queue->work.depth)
+        tk_gpu_end(gl->queue, &gl->queue->work, gl->work_end, false);
+}
+
 static void begin_work(tracekit_gl *gl, const tracekit_gpu_name *name, uint64_t ticks, bool shown) {
+    if (gl->queue->work.depth && shown && ticks && gl->work_end &&
+        tk_gpu_convert(&gl->scale, ticks) - gl->work_end < WORK_GAP_NS)
+        return;
+    end_work(gl);
     uint64_t recorded = tk_gpu_recorded_at(gl->queue, name);
+    /* Some ES drivers time commands, but cannot tell the time. */
     if (shown && ticks && !gl->clock_reads)
         tk_gpu_estimate(&gl->clock,
                         &(struct tk_gpu_work_times){ticks, ticks, recorded, gl->queue->now, true});
@@ -84,32 +113,36 @@ static void begin_work(tracekit_gl *gl, const tracekit_gpu_name *name, uint64_t 
                       recorded, shown);
 }
 
-static void report_edge(tracekit_gl *gl, const struct tk_gl_group *group, size_t offset) {
-    tracekit_gpu_queue *queue = gl->queue;
-    bool current = gl->recording == queue->recording && tracekit_gate_() && offset >= gl->stale;
-    const struct tk_gpu_edge *edge = tk_gpu_edge_at(&gl->list, offset);
-    uint64_t ticks = 0;
-    if (edge->slot != TK_GPU_NO_SLOT) {
-        if (current && !group->disjoint)
-            gl->GetQueryObjectui64v(edge->slot, GL_QUERY_RESULT, &ticks);
-        gl->free_queries.items[gl->free_queries.count++] = edge->slot;
+static void report_edges(tracekit_gl *gl, size_t offset, size_t end, bool disjoint) {
+    bool current = gl->recording == gl->queue->recording && tracekit_gate_();
+    struct tk_gpu_run run = tk_gpu_start_run(gl->queue, &gl->run);
+    for (const struct tk_gpu_edge *edge; offset < end; offset += edge->size) {
+        edge = tk_gpu_edge_at(&gl->list, offset);
+        bool begins = edge->kind == TK_GPU_EDGE_BEGIN;
+        bool shown = current && offset >= gl->stale && (edge->marked || !begins);
+        uint64_t ticks = 0;
+        if (edge->slot != TK_GPU_NO_SLOT) {
+            if (current && !disjoint)
+                gl->GetQueryObjectui64v(edge->slot, GL_QUERY_RESULT, &ticks);
+            gl->free_queries.items[gl->free_queries.count++] = edge->slot;
+        }
+        if (!gl->reported_depth)
+            begin_work(gl, tk_gpu_edge_name(edge), ticks, shown);
+        uint64_t time = ticks ? tk_gpu_convert(&gl->scale, ticks) : 0;
+        tk_gpu_run_edge(&run, edge, time, shown);
+        gl->reported_depth += begins ? 1 : -1u;
+        if (!gl->reported_depth) {
+            gl->work_end = gl->queue->work.open->shown ? time : 0;
+            tk_gpu_note_end(&gl->clock, ticks, time);
+        }
     }
-    bool shown = current && edge->marked;
-    if (edge->kind == TK_GPU_EDGE_BEGIN && !queue->breadcrumbs.depth)
-        begin_work(gl, tk_gpu_edge_name(edge), ticks, shown);
-    uint64_t time = ticks ? tk_gpu_convert(&gl->scale, ticks) : 0;
-    tk_gpu_report_edge(queue, edge, time, shown);
-    if (!queue->breadcrumbs.depth) {
-        tk_gpu_end(queue, &queue->work, time, false);
-        if (ticks)
-            tk_gpu_note_end(&gl->clock, &gl->scale, ticks);
-    }
+    tk_gpu_finish_run(run);
+    if (!gl->reported_depth)
+        end_work(gl);
 }
 
 static void report_group(tracekit_gl *gl, const struct tk_gl_group *group, size_t offset) {
-    for (size_t end = offset + group->size; offset < end;
-         offset += tk_gpu_edge_at(&gl->list, offset)->size)
-        report_edge(gl, group, offset);
+    report_edges(gl, offset, offset + group->size, group->disjoint);
     if (group->frame_ns && group->recording == gl->queue->recording) {
         tracekit_gpu_count(gl->queue, group->draws, group->primitives);
         tk_gpu_end_frame(gl->queue, TK_MAX(group->frame_ns, gl->queue->breadcrumbs.latest),
@@ -178,8 +211,7 @@ static void collect(tracekit_gl *gl, bool ends_frame) {
     if (bound)
         gl->BindBuffer(GL_QUERY_BUFFER, (unsigned)bound);
     tk_gpu_lose(gl->queue, TK_GPU_UNTIMED, gl->list.dropped);
-    tk_gpu_lose(gl->queue, TK_GPU_STRAY_END, gl->list.stray_ends);
-    gl->list.dropped = gl->list.stray_ends = 0;
+    gl->list.dropped = 0;
 }
 
 void tracekit_gl_collect(tracekit_gl *gl) {

@@ -11,7 +11,7 @@
 
 #include "base/map.h"
 #include "runtime/gpu/clock.h"
-#include "runtime/gpu/list.h"
+#include "runtime/gpu/run.h"
 
 /* Without Vulkan's headers, or with ones from before vkQueueSubmit2, the adapter is left out. */
 #if __has_include(<vulkan/vulkan_core.h>)
@@ -77,7 +77,10 @@ enum {
 /* One recording of a command buffer. It does not change once that has been submitted. */
 struct tk_vulkan_list {
     struct tk_gpu_list list;
-    const struct tracekit_vulkan_queue *family; /* a queue of its family */
+    tracekit_vulkan *vulkan;
+    struct tk_vulkan_block *block; /* the last of `blocks`; or one that is always full */
+    uint32_t first_slot;           /* of that block */
+    bool timed;
     VkCommandBuffer buffer;
     struct tk_vulkan_blocks blocks;
     TK_ARRAY(struct tk_vulkan_list *) secondaries;
@@ -159,6 +162,7 @@ struct tracekit_vulkan_queue {
         uint64_t since_ns, written_ns;
     } watch;
     TK_ARRAY(tracekit_gpu_marker) markers;
+    struct tk_gpu_run_space run;
 };
 
 struct tracekit_vulkan {
@@ -221,7 +225,8 @@ void tk_vulkan_release_list(tracekit_vulkan *vulkan, struct tk_vulkan_list *list
 void tk_vulkan_free_lists(tracekit_vulkan *vulkan);
 
 /* commands.c */
-extern const struct tk_gpu_list_hooks tk_vulkan_hooks;
+/* Sets the list's functions, and leaves it without a block. */
+void tk_vulkan_prepare_list(struct tk_vulkan_list *list);
 VkResult tk_vulkan_record_wrappers(const tracekit_vulkan_queue *queue,
                                    const struct tk_vulkan_submission *submission);
 

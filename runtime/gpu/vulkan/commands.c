@@ -32,84 +32,126 @@ static inline void fill_marker(const tracekit_vulkan *vulkan, VkCommandBuffer bu
 
 /* In the host's command buffers */
 
-static __attribute__((noinline)) struct tk_vulkan_block *add_block(struct tk_vulkan_list *list) {
-    tracekit_vulkan *vulkan = list->family->vulkan;
+enum markers { NO_MARKERS, AMD_MARKERS, CORE_MARKERS };
+
+static enum markers markers_of(const tracekit_vulkan *vulkan) {
+    if (vulkan->options.markers == TRACEKIT_MARKERS_NONE)
+        return NO_MARKERS;
+    return vulkan->CmdWriteBufferMarkerAMD ? AMD_MARKERS : CORE_MARKERS;
+}
+
+static __attribute__((noinline)) bool add_block(struct tk_vulkan_list *list) {
     if (!list->has_slots || !tk_gpu_reserve(&list->blocks, list->blocks.count + 1))
-        return NULL;
-    pthread_mutex_lock(&vulkan->lock);
-    struct tk_vulkan_block *block = tk_vulkan_take_block(vulkan, false);
-    pthread_mutex_unlock(&vulkan->lock);
-    if (block)
-        list->blocks.items[list->blocks.count++] = block;
-    return block;
+        return false;
+    pthread_mutex_lock(&list->vulkan->lock);
+    struct tk_vulkan_block *block = tk_vulkan_take_block(list->vulkan, false);
+    pthread_mutex_unlock(&list->vulkan->lock);
+    if (!block)
+        return false;
+    list->first_slot = (uint32_t)list->blocks.count * TK_BLOCK_SLOTS;
+    list->blocks.items[list->blocks.count++] = list->block = block;
+    return true;
 }
 
 /* With multiview, a timestamp takes one query for each view. */
-static inline struct tk_vulkan_block *take_slot(struct tk_vulkan_list *list,
-                                                struct tk_gpu_edge *edge) {
-    struct tk_vulkan_block *block = list->blocks.count ? tk_last(&list->blocks) : NULL;
-    if ((!block || block->used + list->views > TK_BLOCK_SLOTS) && !(block = add_block(list)))
-        return NULL;
-    edge->slot = (uint32_t)(list->blocks.count - 1) * TK_BLOCK_SLOTS + block->used;
-    block->used += list->views;
-    return block;
+TK_GPU_INLINE bool take_slot(struct tk_vulkan_list *list, struct tk_gpu_edge *edge,
+                             uint32_t *slot) {
+    if (!TRACEKIT_LIKELY_(list->block->used + list->views <= TK_BLOCK_SLOTS) && !add_block(list))
+        return false;
+    *slot = list->block->used;
+    list->block->used = *slot + list->views;
+    edge->slot = list->first_slot + *slot;
+    return true;
 }
 
 /* A begin's marker says that the GPU has reached it; any other's, that all before it is done. */
-static inline void write_marker(struct tk_vulkan_list *list, struct tk_gpu_edge *edge,
-                                const struct tk_vulkan_block *block) {
-    const tracekit_vulkan *vulkan = list->family->vulkan;
-    unsigned slot = edge->slot % TK_BLOCK_SLOTS;
-    bool begins = edge->kind == TK_GPU_EDGE_BEGIN;
-    if (vulkan->options.markers == TRACEKIT_MARKERS_NONE)
-        return;
-    if (vulkan->CmdWriteBufferMarkerAMD) {
+TK_GPU_INLINE void write_marker(struct tk_vulkan_list *list, struct tk_gpu_edge *edge,
+                                uint32_t slot, bool begins, enum markers markers) {
+    const tracekit_vulkan *vulkan = list->vulkan;
+    if (markers == AMD_MARKERS) {
+        edge->marked = true;
         vulkan->CmdWriteBufferMarkerAMD(list->buffer,
                                         begins ? VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT
                                                : VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
-                                        block->buffer, marker_offset(block, slot), 1);
-        edge->marked = true;
-        return;
+                                        list->block->buffer, marker_offset(list->block, slot), 1);
     }
+    if (markers != CORE_MARKERS)
+        return;
     /* Checkpoints can be read only once the device is lost, so they add to the core markers. */
     if (vulkan->CmdSetCheckpointNV)
-        vulkan->CmdSetCheckpointNV(list->buffer, &block->shared->markers[slot]);
-    list->unmarked_in_pass |= list->in_pass;
-    if (list->in_pass) /* where transfers are not allowed */
+        vulkan->CmdSetCheckpointNV(list->buffer, &list->block->shared->markers[slot]);
+    if (list->in_pass) { /* where transfers are not allowed */
+        list->unmarked_in_pass = true;
         return;
+    }
+    edge->marked = true;
     if (!begins)
         barrier(vulkan, list->buffer, ALL_COMMANDS, TRANSFER, 0);
-    fill_marker(vulkan, list->buffer, block, slot);
-    edge->marked = true;
+    fill_marker(vulkan, list->buffer, list->block, slot);
 }
 
-static void write_edge(struct tk_gpu_list *common, struct tk_gpu_edge *edge) {
-    struct tk_vulkan_list *list = (struct tk_vulkan_list *)common;
-    const struct tk_vulkan_block *block = take_slot(list, edge);
-    if (!block)
-        return;
-    if (edge->kind == TK_GPU_EDGE_BEGIN)
-        write_marker(list, edge, block);
-    if (list->family->timing)
-        list->family->vulkan->CmdWriteTimestamp(list->buffer, TIMED_STAGE, block->pool,
-                                                block->first_query + edge->slot % TK_BLOCK_SLOTS);
-    if (edge->kind != TK_GPU_EDGE_BEGIN)
-        write_marker(list, edge, block);
+TK_GPU_INLINE void write_timestamp(const struct tk_vulkan_list *list, uint32_t slot) {
+    if (list->timed)
+        list->vulkan->CmdWriteTimestamp(list->buffer, TIMED_STAGE, list->block->pool,
+                                        list->block->first_query + slot);
 }
 
-static void push_label(struct tk_gpu_list *common, const char *text) {
-    const struct tk_vulkan_list *list = (struct tk_vulkan_list *)common;
+static __attribute__((noinline)) void push_label(const struct tk_vulkan_list *list,
+                                                 const struct tk_gpu_edge *edge) {
+    char text[TK_GPU_NAME_SIZE];
     const VkDebugUtilsLabelEXT label = {.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT,
-                                        .pLabelName = text};
-    list->family->vulkan->CmdBeginDebugUtilsLabelEXT(list->buffer, &label);
+                                        .pLabelName =
+                                            tk_gpu_name_text(tk_gpu_edge_name(edge), text)};
+    list->vulkan->CmdBeginDebugUtilsLabelEXT(list->buffer, &label);
 }
 
-static void pop_label(struct tk_gpu_list *common) {
-    const struct tk_vulkan_list *list = (struct tk_vulkan_list *)common;
-    list->family->vulkan->CmdEndDebugUtilsLabelEXT(list->buffer);
+TK_GPU_INLINE void push(struct tk_vulkan_list *list, void *site, uint32_t size,
+                        enum markers markers) {
+    struct tk_gpu_edge *edge = tk_gpu_add_begin(&list->list, site, size);
+    if (!edge)
+        return;
+    if (list->list.label_depth)
+        push_label(list, edge);
+    uint32_t slot;
+    bool has_slot = take_slot(list, edge, &slot);
+    if (has_slot)
+        write_marker(list, edge, slot, true, markers);
+    /* Between the driver's calls, the time is furthest from the edges of the CPU's scopes. */
+    tk_gpu_note_origin(&list->list, edge);
+    if (has_slot)
+        write_timestamp(list, slot);
 }
 
-const struct tk_gpu_list_hooks tk_vulkan_hooks = {write_edge, push_label, pop_label};
+TK_GPU_INLINE void pop(struct tk_vulkan_list *list, enum markers markers) {
+    struct tk_gpu_edge *edge = tk_gpu_add_end(&list->list);
+    uint32_t slot;
+    if (edge && take_slot(list, edge, &slot)) {
+        write_timestamp(list, slot);
+        write_marker(list, edge, slot, false, markers);
+    }
+    if (edge && list->list.label_depth)
+        list->vulkan->CmdEndDebugUtilsLabelEXT(list->buffer);
+}
+
+#define SPECIALISE(markers)                                                          \
+    static void push_##markers(tracekit_gpu_list *list, void *site, uint32_t size) { \
+        push((struct tk_vulkan_list *)list, site, size, markers);                    \
+    }                                                                                \
+    static void pop_##markers(tracekit_gpu_list *list) {                             \
+        pop((struct tk_vulkan_list *)list, markers);                                 \
+    }
+SPECIALISE(NO_MARKERS)
+SPECIALISE(AMD_MARKERS)
+SPECIALISE(CORE_MARKERS)
+
+void tk_vulkan_prepare_list(struct tk_vulkan_list *list) {
+    static const tracekit_gpu_list heads[] = {{push_NO_MARKERS, pop_NO_MARKERS, .active_ = 1},
+                                              {push_AMD_MARKERS, pop_AMD_MARKERS, .active_ = 1},
+                                              {push_CORE_MARKERS, pop_CORE_MARKERS, .active_ = 1}};
+    static struct tk_vulkan_block full = {.used = TK_BLOCK_SLOTS};
+    list->list.head = heads[markers_of(list->vulkan)];
+    list->block = &full;
+}
 
 void tracekit_vulkan_enter_pass(tracekit_gpu_list *head, uint32_t view_mask) {
     struct tk_vulkan_list *list = (struct tk_vulkan_list *)head;
@@ -128,9 +170,9 @@ void tracekit_vulkan_leave_pass(tracekit_gpu_list *head) {
     list->views = 1;
     struct tk_gpu_edge *edge =
         list->unmarked_in_pass ? tk_gpu_add_edge(&list->list, TK_VULKAN_EDGE_PASS) : NULL;
-    const struct tk_vulkan_block *block = edge ? take_slot(list, edge) : NULL;
-    if (block)
-        write_marker(list, edge, block);
+    uint32_t slot;
+    if (edge && take_slot(list, edge, &slot))
+        write_marker(list, edge, slot, false, markers_of(list->vulkan));
     list->unmarked_in_pass = false;
 }
 
@@ -155,7 +197,7 @@ static void record_before(const tracekit_vulkan_queue *queue,
     TK_EACH (execution, &submission->executions) {
         TK_EACH (block, &execution->list->blocks) {
             reset_queries(queue, buffer, *block);
-            if (execution->repeats && vulkan->options.markers != TRACEKIT_MARKERS_NONE) {
+            if (execution->repeats && markers_of(vulkan) != NO_MARKERS) {
                 vulkan->CmdFillBuffer(buffer, (*block)->buffer, marker_offset(*block, 0),
                                       (*block)->used * sizeof(uint32_t), 0);
                 cleared = true;

@@ -143,7 +143,7 @@ static bool set_up_queue(tracekit_vulkan_queue *queue, uint32_t family, uint32_t
     const VkQueueFamilyProperties *properties = &vulkan->families[family];
     tracekit_gpu_queue_type type = type_of(properties->queueFlags);
     float period = vulkan->properties.limits.timestampPeriod;
-    if (properties->timestampValidBits && period > 0)
+    if (properties->timestampValidBits && period > 1e-6f)
         queue->timing = type != TRACEKIT_GPU_COPY   ? TK_TIMING_ON_QUEUE
                         : vulkan->ResetQueryPoolEXT ? TK_TIMING_BY_HOST
                                                     : TK_NO_TIMING;

@@ -58,19 +58,18 @@ static struct tk_vulkan_list *add_list(const tracekit_vulkan_queue *queue, VkCom
     if (!list)
         return NULL;
     list->list.edges.count = 0;
-    *list = (struct tk_vulkan_list){.list = {.head.active_ = 1,
-                                             .hooks = &tk_vulkan_hooks,
-                                             .edges = list->list.edges,
+    *list = (struct tk_vulkan_list){.list = {.edges = list->list.edges,
                                              .limit = LIST_BYTES,
-                                             .label_depth = queue->takes_labels ? UINT32_MAX : 0,
-                                             .always_active = true},
-                                    .family = queue,
+                                             .label_depth = queue->takes_labels ? UINT32_MAX : 0},
+                                    .vulkan = vulkan,
+                                    .timed = queue->timing,
                                     .buffer = buffer,
                                     .blocks = list->blocks,
                                     .secondaries = list->secondaries,
                                     .views = 1,
                                     .references = 1,
                                     .next_made = list->next_made};
+    tk_vulkan_prepare_list(list);
     tk_busy_begin();
     bool added = tk_map_put(&vulkan->lists, (uintptr_t)buffer, (uintptr_t)list);
     tk_busy_end();

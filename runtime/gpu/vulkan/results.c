@@ -37,30 +37,47 @@ static void fetch_by_host(tracekit_vulkan *vulkan, struct tk_vulkan_submission *
     pthread_mutex_unlock(&vulkan->lock);
 }
 
-static inline uint64_t time_of(const struct tk_vulkan_submission *submission,
-                               const struct tk_vulkan_execution *execution, uint32_t slot) {
-    if (!execution->timed || slot == TK_GPU_NO_SLOT)
-        return 0;
-    const struct tk_vulkan_result *result =
-        &submission->results.items[execution->first_result + slot / TK_BLOCK_SLOTS]
-             ->shared->results[slot % TK_BLOCK_SLOTS];
-    return result->available ? tk_gpu_convert(&submission->scale, result->ticks) : 0;
+/* Reports edges from an offset, up to the next that executes a secondary. Returns where it stopped.
+ */
+static size_t report_edges(tracekit_vulkan_queue *queue,
+                           const struct tk_vulkan_submission *submission,
+                           const struct tk_vulkan_execution *execution, size_t offset) {
+    const struct tk_buffer edges = execution->list->list.edges;
+    const struct tk_gpu_scale scale = submission->scale;
+    struct tk_vulkan_block *const *blocks =
+        execution->timed && execution->list->blocks.count
+            ? submission->results.items + execution->first_result
+            : NULL;
+    struct tk_gpu_run run = tk_gpu_start_run(queue->queue, &queue->run);
+    for (const struct tk_gpu_edge *edge; offset < edges.count; offset += edge->size) {
+        edge = (const struct tk_gpu_edge *)(edges.items + offset);
+        if (edge->kind == TK_VULKAN_EDGE_EXECUTE)
+            break;
+        if (edge->kind == TK_VULKAN_EDGE_PASS)
+            continue;
+        uint64_t time = 0;
+        if (blocks && edge->slot != TK_GPU_NO_SLOT) {
+            const struct tk_vulkan_result *result =
+                &blocks[edge->slot / TK_BLOCK_SLOTS]->shared->results[edge->slot % TK_BLOCK_SLOTS];
+            time = result->available ? tk_gpu_convert(&scale, result->ticks) : 0;
+        }
+        tk_gpu_run_edge(&run, edge, time, true);
+    }
+    tk_gpu_finish_run(run);
+    return offset;
 }
 
 /* Returns the execution that follows this one and its secondaries. */
-static const struct tk_vulkan_execution *report_list(tracekit_gpu_queue *queue,
+static const struct tk_vulkan_execution *report_list(tracekit_vulkan_queue *own,
                                                      const struct tk_vulkan_submission *submission,
                                                      const struct tk_vulkan_execution *execution) {
+    tracekit_gpu_queue *queue = own->queue;
     const struct tk_gpu_list *list = &execution->list->list;
     const struct tk_vulkan_execution *next = execution + 1;
-    for (size_t offset = 0; offset < list->edges.count;) {
-        const struct tk_gpu_edge *edge = tk_gpu_edge_at(list, offset);
-        if (edge->kind < TK_GPU_EDGE_OWN)
-            tk_gpu_report_edge(queue, edge, time_of(submission, execution, edge->slot), true);
-        else if (edge->kind == TK_VULKAN_EDGE_EXECUTE)
-            next = report_list(queue, submission, next);
-        offset += edge->size;
-    }
+    for (size_t offset = 0;
+         (offset = report_edges(own, submission, execution, offset)) < list->edges.count;
+         offset += sizeof(struct tk_gpu_edge))
+        next = report_list(own, submission, next);
     for (uint32_t open = list->depth; open; open--)
         tk_gpu_end(queue, &queue->breadcrumbs, queue->breadcrumbs.latest, true);
     tracekit_gpu_count(queue, list->head.draws_, list->head.primitives_);
@@ -86,7 +103,8 @@ static bool find_scale(tracekit_vulkan_queue *queue, struct tk_vulkan_submission
         submission->scale = queue->clock.scale;
     }
     tk_gpu_follow_on(&queue->clock, &submission->scale, work[TK_WORK_BEGIN].ticks);
-    tk_gpu_note_end(&queue->clock, &submission->scale, work[TK_WORK_END].ticks);
+    tk_gpu_note_end(&queue->clock, work[TK_WORK_END].ticks,
+                    tk_gpu_convert(&submission->scale, work[TK_WORK_END].ticks));
     return true;
 }
 
@@ -107,7 +125,7 @@ static void report_work(tracekit_vulkan_queue *own, struct tk_vulkan_submission 
     tk_gpu_begin_work(queue, begin, submission->thread, submission->submitted_ns, true);
     const struct tk_vulkan_execution *first = submission->executions.items;
     for (size_t done = 0; done < submission->executions.count;)
-        done = (size_t)(report_list(queue, submission, first + done) - first);
+        done = (size_t)(report_list(own, submission, first + done) - first);
     tk_gpu_end(queue, &queue->work, end, false);
     for (size_t i = submission->wait_count; i < submission->fences.count; i++)
         tk_gpu_signal(queue, end, submission->fences.items[i]);
