@@ -14,29 +14,30 @@ enum tk_gpu_run_flags {
     TK_GPU_RUN_ARGUMENTS = 2 /* their size as a byte, then the arguments */
 };
 
-/* A number below 2^62 takes 1, 2, 3 or 8 bytes, low byte first; its low two bits say which. Unlike
- * a varint, it needs no branch. This may write to all of the next 8 bytes. */
+/* A number is stored times two in 3 bytes, or if it needs more, times two plus one in 8; low byte
+ * first. Nearly all take 3, so where the next one goes does not wait for this one's value, as it
+ * would with a varint. This may write to all of the next 8 bytes. */
 static inline uint8_t *tk_gpu_put_number(uint8_t *at, uint64_t number) {
-    uint64_t wide = number >= 1 << 22,
-             form = (uint64_t)(number >= 1 << 6) + (number >= 1 << 14) + wide;
-    uint64_t word = number << 2 | form;
+    uint64_t word = number << 1;
+    if (__builtin_expect(number >> 23 != 0, 0)) {
+        word |= 1;
+        return mempcpy(at, &word, sizeof word);
+    }
     memcpy(at, &word, sizeof word);
-    return at + 1 + form + 4 * wide;
+    return at + 3;
 }
 
 static inline uint64_t tk_gpu_get_number(struct tk_cursor *in) {
-    static const uint64_t masks[] = {0xff, 0xffff, 0xffffff, UINT64_MAX};
     uint64_t word = 0;
-    size_t left = tk_cursor_left(in);
-    if (__builtin_expect(left >= sizeof word, 1)) {
+    if (__builtin_expect(tk_cursor_left(in) >= sizeof word && !(*in->at & 1), 1)) {
         memcpy(&word, in->at, sizeof word);
-        in->at += 0x8321 >> 4 * (word & 3) & 15;
-    } else {
-        for (size_t i = 0; i < left; i++)
-            word |= (uint64_t)in->at[i] << 8 * i;
-        tk_get_bytes(in, 0x8321 >> 4 * (word & 3) & 15);
+        in->at += 3;
+        return (word & 0xffffff) >> 1;
     }
-    return (word & masks[word & 3]) >> 2;
+    struct tk_cursor bytes = tk_get_bytes(in, tk_cursor_left(in) && *in->at & 1 ? sizeof word : 3);
+    for (size_t i = 0; i < tk_cursor_left(&bytes); i++)
+        word |= (uint64_t)bytes.at[i] << 8 * i;
+    return word >> 1;
 }
 
 #endif

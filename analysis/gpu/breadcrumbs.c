@@ -15,10 +15,6 @@ struct tk_gpu_tally {
     char longest_name[TK_GPU_NAME_SIZE];
 };
 
-struct tk_gpu_level {
-    uint32_t tally, path;
-};
-
 /* An index plus one; 0 when memory is short. */
 static uint64_t tally_of(struct tk_gpu_breadcrumbs *breadcrumbs,
                          const struct tk_selection *selection, uint32_t site) {
@@ -46,26 +42,34 @@ static bool count_call(struct tk_gpu_tally *tally, const struct tk_selection *se
     return tk_histogram_add(&tally->lengths, (double)length);
 }
 
+static __attribute__((noinline)) bool find_place(struct tk_gpu_breadcrumbs *breadcrumbs,
+                                                 const struct tk_selection *selection,
+                                                 struct tk_gpu_place *place, uint32_t parent,
+                                                 uint32_t site) {
+    uint64_t tally = tally_of(breadcrumbs, selection, site);
+    *place = (struct tk_gpu_place){parent, site,
+                                   tk_path_step(&breadcrumbs->paths, parent, TK_STEP_SCOPE, site),
+                                   (uint32_t)tally - 1};
+    return tally && !breadcrumbs->paths.failed;
+}
+
 bool tk_gpu_add_breadcrumb(struct tk_gpu_breadcrumbs *breadcrumbs,
                            const struct tk_selection *selection, const struct tk_gpu_item *item) {
-    uint64_t found = tally_of(breadcrumbs, selection, item->site);
-    if (!found || !tk_extend(&breadcrumbs->levels, item->depth + 1u))
+    uint32_t parent = breadcrumbs->nest[item->depth];
+    struct tk_gpu_place *place =
+        &breadcrumbs->recent[(parent * 61 + item->site) % TK_LENGTH(breadcrumbs->recent)];
+    if ((place->parent != parent || place->site != item->site || !place->path) &&
+        !find_place(breadcrumbs, selection, place, parent, item->site))
         return false;
-    struct tk_gpu_tally *tally = &breadcrumbs->tallies.items[found - 1];
-    struct tk_gpu_level *level = &breadcrumbs->levels.items[item->depth];
+    struct tk_gpu_tally *tally = &breadcrumbs->tallies.items[place->tally];
+    struct tk_path *paths = breadcrumbs->paths.nodes.items, *path = &paths[place->path];
     uint64_t inside = tk_selected_ns(selection, item->begin, item->end);
     bool counted = tk_gpu_ends_in(selection, item);
-    level->tally = (uint32_t)found - 1;
-    level->path = tk_path_step(&breadcrumbs->paths, item->depth ? level[-1].path : 0, TK_STEP_SCOPE,
-                               item->site);
-    if (breadcrumbs->paths.failed)
-        return false;
-    tk_path_charge(&breadcrumbs->paths, level->path, inside, counted);
-    tally->self_ns += inside;
-    if (item->depth) {
-        breadcrumbs->paths.nodes.items[level[-1].path].cost.weight -= inside;
-        breadcrumbs->tallies.items[level[-1].tally].self_ns -= inside;
-    }
+    breadcrumbs->nest[item->depth + 1] = place->path;
+    path->cost.weight += inside;
+    path->cost.count += counted;
+    if (parent)
+        paths[parent].cost.weight -= inside;
     tk_gpu_cover(&tally->cover, selection, item);
     return !counted || count_call(tally, selection, item);
 }
@@ -83,6 +87,11 @@ bool tk_gpu_publish_breadcrumbs(struct tk_gpu_breadcrumbs *breadcrumbs,
     if (!rows)
         return false;
     queue->rows = rows;
+    for (size_t i = 1; i < breadcrumbs->paths.nodes.count; i++) {
+        const struct tk_path *path = &breadcrumbs->paths.nodes.items[i];
+        breadcrumbs->tallies.items[tk_map_get(&breadcrumbs->by_site, path->value) - 1].self_ns +=
+            path->cost.weight;
+    }
     tk_sort(&breadcrumbs->tallies, heaviest_first);
     TK_EACH (tally, &breadcrumbs->tallies) {
         uint32_t thread = queue->row_count < ROWS_WITH_CPU_SCOPE ? tally->longest.cpu_thread : 0;
@@ -109,7 +118,6 @@ void tk_gpu_breadcrumbs_free(struct tk_gpu_breadcrumbs *breadcrumbs) {
     TK_EACH (tally, &breadcrumbs->tallies)
         tk_histogram_free(&tally->lengths);
     tk_array_free(&breadcrumbs->tallies);
-    tk_array_free(&breadcrumbs->levels);
     tk_map_free(&breadcrumbs->by_site);
     tk_map_free(&breadcrumbs->by_name);
     tk_paths_free(&breadcrumbs->paths);

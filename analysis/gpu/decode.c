@@ -119,12 +119,11 @@ static void sort_items(struct tk_gpu_item *items, size_t count, struct tk_gpu_it
 #define NO_END UINT64_MAX
 
 static inline bool is_wanted(const struct tk_selection *selection, const struct tk_gpu_item *item) {
-    return item->begin < selection->end && item->end != NO_END &&
-           (item->end > selection->begin || item->begin >= selection->begin) &&
+    return item->end != NO_END && tk_gpu_overlaps(selection, item->begin, item->end) &&
            (item->kind != TK_GPU_ITEM_BREADCRUMB || tk_selects_thread(selection, item->cpu_thread));
 }
 
-/* Adds a run's spans, each a copy of `next` but for what the run says. There is room for them. */
+/* Adds a run's spans, on the queue of `next`. There is room for them. */
 static struct tk_gpu_item *decode_run(const struct tk_selection *selection,
                                       const struct tk_record *record, struct tk_gpu_item next,
                                       struct tk_gpu_item *out) {
@@ -132,8 +131,7 @@ static struct tk_gpu_item *decode_run(const struct tk_selection *selection,
     struct tk_cursor in = tk_cursor_over(record->text, record->text_size);
     uint64_t time = record->fields[1], cpu_time = 0,
              base = TK_MIN(record->fields[3], TK_GPU_MAX_DEPTH);
-    next.serial = record->fields[2];
-    next.end = NO_END;
+    uint64_t serial = record->fields[2];
     for (size_t depth = 0; tk_cursor_left(&in);) {
         uint64_t edge = tk_gpu_get_number(&in);
         uint64_t now = tk_gpu_time(selection, time += edge >> 1);
@@ -151,13 +149,17 @@ static struct tk_gpu_item *decode_run(const struct tk_selection *selection,
         }
         struct tk_cursor text =
             tk_get_bytes(&in, site & TK_GPU_RUN_ARGUMENTS ? tk_get_byte(&in) : 0);
-        *out = next;
-        out->begin = now;
-        out->site = (uint32_t)(site >> 2);
-        out->depth = (uint16_t)(base + depth);
-        out->text = text.at;
-        out->text_size = (uint16_t)tk_cursor_left(&text);
-        next.serial++;
+        *out = (struct tk_gpu_item){.begin = now,
+                                    .end = NO_END,
+                                    .serial = serial++,
+                                    .cpu_time = next.cpu_time,
+                                    .text = text.at,
+                                    .site = (uint32_t)(site >> 2),
+                                    .cpu_thread = next.cpu_thread,
+                                    .queue = next.queue,
+                                    .text_size = (uint16_t)tk_cursor_left(&text),
+                                    .depth = (uint16_t)(base + depth),
+                                    .fault = TRACEKIT_GPU_FAULT_KINDS};
         open[depth++] = out++;
     }
     return out;
@@ -166,7 +168,7 @@ static struct tk_gpu_item *decode_run(const struct tk_selection *selection,
 static bool add_items(const struct tk_selection *selection, const struct tk_gpu_sweep *sweep,
                       const struct tk_record *record, size_t queue, struct tk_gpu_items *items) {
     bool is_run = record->kind == TK_RECORD_GPU_RUN;
-    if (!tk_reserve(items, items->count + 1 + (is_run ? record->text_size / 2 : 0)))
+    if (!tk_reserve(items, items->count + 1 + (is_run ? record->text_size / 3 : 0)))
         return false;
     struct tk_gpu_item *item = items->items + items->count, *end = item;
     *item = (struct tk_gpu_item){.text = (const uint8_t *)record->text,
@@ -176,12 +178,12 @@ static bool add_items(const struct tk_selection *selection, const struct tk_gpu_
     if ((is_run || decode_item(selection, record, item)) &&
         sweep->kinds & TK_GPU_KIND_BIT(item->kind))
         end = is_run ? decode_run(selection, record, *item, item) : item + 1;
+    while (item < end && is_wanted(selection, item))
+        item++;
     struct tk_gpu_item *kept = item;
-    for (; item < end; item++) {
-        if (kept != item)
-            *kept = *item;
-        kept += is_wanted(selection, kept);
-    }
+    for (; item < end; item++)
+        if (is_wanted(selection, item))
+            *kept++ = *item;
     items->count = (size_t)(kept - items->items);
     return true;
 }

@@ -5,6 +5,7 @@
 #include "analysis/gpu/sweep.h"
 #include "analysis/histogram.h"
 #include "analysis/paths.h"
+#include "format/gpu_records.h"
 
 /* The time under any of some spans, which are given in the order that they begin. */
 struct tk_gpu_cover {
@@ -32,7 +33,10 @@ struct tk_gpu_breadcrumbs {
     TK_ARRAY(struct tk_gpu_tally) tallies;
     struct tk_map by_site, by_name; /* an index into `tallies`, plus one */
     struct tk_paths paths;
-    TK_ARRAY(struct tk_gpu_level) levels; /* the latest breadcrumb at each depth */
+    uint32_t nest[TK_GPU_MAX_DEPTH + 1]; /* the path around the latest breadcrumb at each depth */
+    struct tk_gpu_place {
+        uint32_t parent, site, path, tally;
+    } recent[1024];
 };
 
 bool tk_gpu_add_breadcrumb(struct tk_gpu_breadcrumbs *breadcrumbs,

@@ -59,6 +59,11 @@ struct tk_gpu_item {
     uint8_t fault; /* a tracekit_gpu_fault_kind; TRACEKIT_GPU_FAULT_KINDS for none */
 };
 
+static inline bool tk_gpu_overlaps(const struct tk_selection *selection, uint64_t begin,
+                                   uint64_t end) {
+    return begin < selection->end && (end > selection->begin || begin >= selection->begin);
+}
+
 struct tk_gpu_sweep {
     const struct tk_gpu_queues *queues;
     unsigned kinds; /* TK_GPU_KIND_BIT of each */

@@ -1,5 +1,5 @@
 /* The queues' lanes at a resolution. */
-#include "analysis/gpu/sweep.h"
+#include "analysis/gpu/timeline.h"
 
 enum { KEPT_TEXT = 128 };
 
@@ -8,7 +8,7 @@ struct row {
     TK_ARRAY(tracekit_span) spans;
     struct tk_gpu_item last;
     uint8_t text[KEPT_TEXT];
-    bool small, mixed;
+    bool mixed;
 };
 
 struct lane {
@@ -23,8 +23,7 @@ struct builder {
     struct lane *lanes;
     TK_ARRAY(tracekit_label) labels;
     struct tk_interner label_keys; /* an id is an index into `labels`, plus one */
-    TK_ARRAY(tracekit_gpu_link) links;
-    struct tk_map last_links; /* by pair of queues: an index into `links`, plus one */
+    struct tk_gpu_links links;
 };
 
 static bool add_label(struct builder *builder, const struct tk_gpu_item *item) {
@@ -68,12 +67,7 @@ static bool name_last_span(struct builder *builder, struct row *row) {
 }
 
 /* Instances of one site that differ in their arguments go by the site's name. */
-static void merge_into(struct row *row, const struct tk_gpu_item *item, const tracekit_span *span) {
-    tracekit_span *run = &tk_last(&row->spans);
-    run->end_ns = span->end_ns;
-    run->busy_ns += span->busy_ns;
-    run->count++;
-    run->flags |= span->flags | TRACEKIT_SPAN_MERGED;
+static void merge_names(struct row *row, const struct tk_gpu_item *item) {
     row->mixed |= identity(item) != identity(&row->last);
     if (row->last.text_size && (item->text_size != row->last.text_size ||
                                 memcmp(item->text, row->text, item->text_size) != 0))
@@ -89,15 +83,12 @@ static bool add_item(void *context, const struct tk_gpu_item *item) {
     if (!tk_extend(&lane->rows, item->depth + 1u))
         return false;
     struct row *row = &lane->rows.items[item->depth];
-    uint64_t begin = TK_MIN(TK_MAX(item->begin, selection->begin), selection->end);
-    uint64_t length = tk_selected_ns(selection, item->begin, item->end);
-    tracekit_span span = {begin, begin + length, length, 1, TRACEKIT_NO_LABEL, item->depth, 0};
-    span.flags |= item->begin < selection->begin ? TRACEKIT_SPAN_CUT_BEFORE : 0;
-    span.flags |= item->end > selection->end ? TRACEKIT_SPAN_CUT_AFTER : 0;
-    uint64_t resolution = builder->options.resolution_ns;
-    bool small = item->end - item->begin < resolution;
-    if (small && row->small && begin - tk_last(&row->spans).end_ns < resolution) {
-        merge_into(row, item, &span);
+    tracekit_span span = {item->begin, item->end, item->end - item->begin, 1, TRACEKIT_NO_LABEL,
+                          item->depth, 0};
+    tk_gpu_clip(&span, selection);
+    if (row->spans.count &&
+        tk_gpu_absorb(&tk_last(&row->spans), &span, builder->options.resolution_ns)) {
+        merge_names(row, item);
         return true;
     }
     if (!name_last_span(builder, row))
@@ -107,24 +98,34 @@ static bool add_item(void *context, const struct tk_gpu_item *item) {
         item->kind == TK_GPU_ITEM_BREADCRUMB ? TK_MIN(item->text_size, KEPT_TEXT) : 0;
     if (row->last.text_size)
         memcpy(row->text, item->text, row->last.text_size);
-    row->small = small;
     row->mixed = false;
     return tk_push(&row->spans, span);
 }
 
 /* Of links that are too close to tell apart, the one with the longest stall stays. */
-static bool add_link(void *context, const tracekit_gpu_link *link) {
-    struct builder *builder = context;
+bool tk_gpu_add_link(struct tk_gpu_links *links, const tracekit_gpu_link *link,
+                     uint64_t resolution) {
     uint64_t pair = (uint64_t)link->from_queue << 32 | link->to_queue;
-    uint64_t known = tk_map_get(&builder->last_links, pair), step = builder->options.resolution_ns;
-    tracekit_gpu_link *last = known ? &builder->links.items[known - 1] : NULL;
-    if (last && step && last->to_ns / step == link->to_ns / step) {
+    uint64_t known = tk_map_get(&links->last, pair);
+    tracekit_gpu_link *last = known ? &links->all.items[known - 1] : NULL;
+    if (last && resolution && last->to_ns / resolution == link->to_ns / resolution) {
         if (link->stall_ns > last->stall_ns)
             *last = *link;
         return true;
     }
-    return tk_push(&builder->links, *link) &&
-           tk_map_put(&builder->last_links, pair, builder->links.count);
+    return tk_push(&links->all, *link) && tk_map_put(&links->last, pair, links->all.count);
+}
+
+bool tk_gpu_publish_links(struct tk_gpu_links *links, tracekit_gpu_timeline *result) {
+    tk_map_free(&links->last);
+    result->links = links->all.items;
+    result->link_count = links->all.count;
+    return tk_result_adopt(result, links->all.items);
+}
+
+static bool add_link(void *context, const tracekit_gpu_link *link) {
+    struct builder *builder = context;
+    return tk_gpu_add_link(&builder->links, link, builder->options.resolution_ns);
 }
 
 static bool publish_lane(struct builder *builder, struct lane *lane, const tracekit_gpu_lane *which,
@@ -193,29 +194,25 @@ static bool finish(struct builder *builder) {
     }
     free(builder->lanes);
     tk_interner_free(&builder->label_keys);
-    tk_map_free(&builder->last_links);
     tk_selected_range(builder->selection, &result->timeline.begin_ns, &result->timeline.end_ns);
     result->timeline.resolution_ns = builder->options.resolution_ns;
     result->timeline.labels = builder->labels.items;
     result->timeline.label_count = builder->labels.count;
-    result->links = builder->links.items;
-    result->link_count = builder->links.count;
     bool ok = tk_result_adopt(result, builder->labels.items);
-    ok &= tk_result_adopt(result, builder->links.items);
+    ok &= tk_gpu_publish_links(&builder->links, result);
     return tk_result_adopt(result, builder->queues.items) && ok;
 }
 
-const tracekit_gpu_timeline *tracekit_get_gpu_timeline(tracekit_profile *profile,
-                                                       const tracekit_query *query,
-                                                       const tracekit_timeline_options *options,
-                                                       tracekit_error *error) {
-    struct tk_selection selection;
-    if (!tk_select(&selection, profile, query, error))
-        return NULL;
-    struct builder builder = {.selection = &selection,
+tracekit_gpu_timeline *tk_gpu_exact_timeline(const struct tk_selection *selection,
+                                             tracekit_timeline_options options) {
+    struct builder builder = {.selection = selection,
+                              .options = options,
                               .result = tk_result_new(sizeof *builder.result)};
-    if (options)
-        builder.options = *options;
-    bool ok = builder.result && build(&builder);
-    return tk_answer(&selection, builder.result, builder.result && finish(&builder) && ok);
+    if (!builder.result)
+        return NULL;
+    bool ok = build(&builder);
+    if (finish(&builder) && ok)
+        return builder.result;
+    tracekit_release(builder.result);
+    return NULL;
 }

@@ -194,6 +194,54 @@ START_TEST(late_results_are_placed_right_across_a_wrap) {
     ck_assert_uint_eq(context->query_count, 256);
 }
 
+/* Sound edges travel in runs and bad ones alone, and the two must make one nest. */
+START_TEST(a_drivers_bad_timestamps_are_repaired_among_its_good_ones) {
+    make_context(false);
+    start_recording();
+    create(false, NULL);
+    uint64_t base = tk_monotonic_ns();
+    static const struct {
+        const char *name; /* NULL for an end */
+        uint64_t us;
+    } edges[] = {{"outer", 10}, {"a", 20},  {NULL, 30},  {"b", 40},  {"early", 35},
+                 {NULL, 50},    {"c", 60},  {NULL, 70},  {NULL, 80}, {"negative", 90},
+                 {NULL, 85},    {"d", 100}, {NULL, 110}, {NULL, 120}};
+    for (size_t i = 0; i < TK_LENGTH(edges); i++) {
+        context->time = base + edges[i].us * US;
+        if (edges[i].name)
+            TRACEKIT_GPU_BEGIN(list, edges[i].name);
+        else
+            TRACEKIT_GPU_END(list);
+    }
+    const tracekit_gpu_queue_summary *queue = finish();
+    ck_assert_str_eq(lane_text("gl"), "outer(a b(early c) negative d)");
+    ck_assert_uint_eq(count_faults(queue), 2);
+    ck_assert_uint_eq(queue->faults[TRACEKIT_GPU_INTERLEAVED].largest_ns, 5 * US);
+    ck_assert_uint_eq(row_named(queue, "b")->self_ns, 20 * US);
+}
+
+START_TEST(a_frame_too_long_for_one_run_keeps_its_nesting_and_scopes) {
+    make_context(false);
+    start_recording();
+    create(false, NULL);
+    context->time = tk_monotonic_ns();
+    TRACEKIT_GPU_BEGIN(list, "frame");
+    for (int i = 0; i < 1000; i++) {
+        TRACEKIT_SCOPE(i == 777 ? "the long one" : "another");
+        TRACEKIT_GPU_SCOPE(list, "%s %d", "a name with some length to it", i);
+        usleep(i == 777);
+        TRACEKIT_GPU_SCOPE(list, "inner");
+        context->time += i == 777 ? 500 : 100;
+    }
+    TRACEKIT_GPU_END(list);
+    const tracekit_gpu_queue_summary *queue = finish();
+    ck_assert_uint_eq(queue->tree->count, 3);
+    ck_assert_uint_eq(queue->tree->nodes[2].self.count, 1000);
+    ck_assert_uint_eq(queue->tree->nodes[2].self.weight, queue->busy_ns);
+    ck_assert_str_eq(row_named(queue, "%s %d")->longest, "a name with some length to it 777");
+    ck_assert_str_eq(row_named(queue, "inner")->cpu_scope, "the long one");
+}
+
 START_TEST(a_disjoint_event_discards_what_was_pending) {
     make_context(true);
     start_recording();
@@ -316,6 +364,8 @@ START_TEST(a_context_without_timestamps_is_refused_with_the_reason) {
 }
 
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_drivers_bad_timestamps_are_repaired_among_its_good_ones);
+    tcase_add_test(tests, a_frame_too_long_for_one_run_keeps_its_nesting_and_scopes);
     tcase_add_loop_test(tests, late_results_are_placed_right_across_a_wrap, 0, 3);
     tcase_add_loop_test(tests, only_what_is_issued_while_recording_is_shown, 0, 2);
     tcase_add_loop_test(tests, a_context_without_timestamps_is_refused_with_the_reason, 0, 4);

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
+
 tracekit_profile *profile;
 const tracekit_gpu *gpu;
 uint64_t start_ns;
@@ -29,6 +31,7 @@ static void ignore(const char *message) {
 void start_recording(void) {
     tracekit_error error;
     tracekit_set_log(ignore);
+    remove(PROFILE);
     const tracekit_options options = {.size = sizeof options, .path = PROFILE, .sample_hz = 5000};
     ck_assert_msg(tracekit_start(&options, &error), "%s", error.message);
 }

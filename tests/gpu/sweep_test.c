@@ -124,6 +124,33 @@ START_TEST(any_window_agrees_with_the_model) {
     }
 }
 
+START_TEST(a_long_profile_zoomed_out_keeps_its_totals_and_its_large_spans) {
+    enum { LONG_FRAMES = 600, PERIOD = 100000, SLOW_FRAME = 400 };
+    open_synth();
+    for (uint64_t frame = 1; frame <= LONG_FRAMES; frame++) {
+        uint64_t begin = frame * PERIOD, now = begin + PERIOD - 1;
+        for (uint64_t i = 0; i < 10 && frame != SLOW_FRAME; i++)
+            report(now, TK_RECORD_GPU_BREADCRUMB, 1, begin + 3000 * i, begin + 3000 * i + 500,
+                   sites[0], ++serial, 0);
+        if (frame == SLOW_FRAME)
+            report(now, TK_RECORD_GPU_BREADCRUMB, 1, begin, begin + 90000, sites[1], ++serial, 0);
+        synth_cut(synth, now + 1);
+    }
+    synth_close(synth, (LONG_FRAMES + 2) * PERIOD);
+    read_profile(PROFILE);
+    const tracekit_query range = {.begin_ns = 101 * PERIOD, .end_ns = 501 * PERIOD};
+    const tracekit_gpu_timeline *all = kept(tracekit_get_gpu_timeline(
+        profile, &range, &(tracekit_timeline_options){.resolution_ns = 80000}, NULL));
+    ck_assert(tracekit_profile_refresh(profile, NULL));
+    const tracekit_timeline_lane *lane = all->timeline.lanes;
+    ck_assert_uint_eq(lane->span_count, 3);
+    ck_assert_uint_eq(lane->spans[0].count, 299 * 10);
+    ck_assert_uint_eq(lane->spans[2].busy_ns, 100 * 10 * 500);
+    ck_assert_uint_eq(lane->spans[1].begin_ns, SLOW_FRAME * PERIOD);
+    ck_assert_str_eq(all->timeline.labels[lane->spans[1].label].name, "b");
+    ck_assert_str_eq(all->lanes->queue->name, lane->name);
+}
+
 START_TEST(frames_are_bound_by_whichever_took_longer) {
     /* Of a frame's 1000 ns: the GPU's busy time, the CPU's blocked time, and the verdict. */
     static const uint64_t frames[][3] = {{950, 0, true},    {700, 0, false}, {700, 720, true},
@@ -205,6 +232,7 @@ START_TEST(any_records_give_a_well_nested_timeline) {
 }
 
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_long_profile_zoomed_out_keeps_its_totals_and_its_large_spans);
     tcase_add_loop_test(tests, any_window_agrees_with_the_model, 0, 8);
     tcase_add_loop_test(tests, any_records_give_a_well_nested_timeline, 0, 20);
     tcase_add_test(tests, frames_are_bound_by_whichever_took_longer);

@@ -138,7 +138,8 @@ typedef struct tracekit_gpu_timeline {
     size_t link_count;
 } tracekit_gpu_timeline;
 
-/* Of the options, it reads `resolution_ns` and `max_depth`. */
+/* Of the options, it reads `resolution_ns` and `max_depth`. In a long profile, the count and busy
+ * time of a merged span that the range cuts are in proportion to its length. */
 TRACEKIT_API const tracekit_gpu_timeline *
 tracekit_get_gpu_timeline(tracekit_profile *profile, const tracekit_query *query,
                           const tracekit_timeline_options *options, tracekit_error *error);
