@@ -12,7 +12,7 @@ enum {
     TRIES = 3,
     GOOD_READING_NS = 10 * 1000,
     POOR_READING_NS = 200 * 1000,
-    LARGEST_STEP_NS = 2 * MILLISECOND
+    LARGEST_STEP_NS = 50 * MILLISECOND
 };
 
 #define UNIT 4294967296.0 /* of a scale's period */
@@ -109,6 +109,9 @@ void tk_gpu_follow_on(const struct tk_gpu_clock *clock, struct tk_gpu_scale *sca
                       uint64_t begin_ticks) {
     uint64_t begin = tk_gpu_convert(scale, begin_ticks);
     if (begin < clock->last_ns && clock->last_ns - begin < LARGEST_STEP_NS &&
-        tk_gpu_convert(scale, clock->last_ticks) <= begin)
-        scale->floor_ns = clock->last_ns;
+        tk_gpu_convert(scale, clock->last_ticks) <= begin) {
+        scale->ticks = begin_ticks;
+        scale->ns = clock->last_ns;
+        scale->period -= scale->period / 1024; /* so that a GPU that is never idle catches up */
+    }
 }

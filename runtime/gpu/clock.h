@@ -10,14 +10,12 @@ struct tk_gpu_scale {
     uint64_t ticks, ns; /* one instant on both clocks */
     uint64_t mask;      /* of the valid bits */
     int64_t period;     /* in nanoseconds, times 2^32 */
-    uint64_t floor_ns;
 };
 
 static inline uint64_t tk_gpu_convert(const struct tk_gpu_scale *scale, uint64_t ticks) {
     uint64_t before = scale->mask >> 3;
     int64_t elapsed = (int64_t)(((ticks - scale->ticks + before) & scale->mask) - before);
-    uint64_t ns = scale->ns + (uint64_t)((__int128)elapsed * scale->period >> 32);
-    return ns > scale->floor_ns ? ns : scale->floor_ns;
+    return scale->ns + (uint64_t)((__int128)elapsed * scale->period >> 32);
 }
 
 struct tk_gpu_clock {

@@ -51,12 +51,15 @@ void tk_gpu_wait(tracekit_gpu_queue *queue, uint64_t begin, uint64_t end,
 void tk_gpu_end_frame(tracekit_gpu_queue *queue, uint64_t time, bool shown);
 void tk_gpu_lose(tracekit_gpu_queue *queue, enum tk_gpu_loss loss, uint64_t count);
 
-/* When a breadcrumb was recorded, as CLOCK_MONOTONIC nanoseconds. */
+/* When a breadcrumb was recorded, as CLOCK_MONOTONIC nanoseconds. The scale differs a little from
+ * the collector's. A scope may have begun just before the reading, whereas a call to the driver
+ * always follows it, so the time is put slightly late. */
 static inline uint64_t tk_gpu_recorded_at(const tracekit_gpu_queue *queue,
                                           const tracekit_gpu_name *name) {
+    enum { LATE_NS = 25 };
     const struct tk_tick_scale *scale = &queue->cpu_clock;
     int64_t ticks = (int64_t)(name->when_ - scale->ticks);
-    return scale->ns + (uint64_t)(int64_t)((double)ticks * scale->ns_per_tick);
+    return scale->ns + LATE_NS + (uint64_t)(int64_t)((double)ticks * scale->ns_per_tick);
 }
 
 /* Reads the CPU's clocks anew. */

@@ -14,6 +14,7 @@ static struct context {
     int bits;
     uint64_t first_ticks;
     bool cannot_tell_time;
+    bool catch_up; /* the next query runs no sooner than it is issued */
 
     uint64_t time; /* up to which the GPU has work */
     uint64_t issued, finished, calls;
@@ -68,6 +69,9 @@ static void delete_queries(int count, const uint32_t *queries) {
 static void count(uint32_t query, unsigned target) {
     context->calls++;
     REQUIRE(query && query <= context->query_count && target == 0x8E28);
+    if (context->catch_up)
+        context->time = TK_MAX(context->time, tk_monotonic_ns() + 20 * US);
+    context->catch_up = false;
     context->queries[query].ticks = ticks_at(context->time);
     context->queries[query].number = ++context->issued;
 }
@@ -161,7 +165,7 @@ static const tracekit_gpu_queue_summary *finish(void) {
 
 /* Returns when it starts. */
 static uint64_t pass(int number, uint64_t ns) {
-    context->time = TK_MAX(context->time, tk_monotonic_ns() + 20 * US);
+    context->catch_up = true;
     TRACEKIT_GPU_SCOPE(list, "pass %d", number);
     TRACEKIT_GPU_DRAWS(list, 2, 10);
     context->time += ns;

@@ -91,6 +91,21 @@ START_TEST(a_clock_that_cannot_be_read_is_estimated_and_the_profile_says_so) {
     assert_contains(run_ok(TRACEKIT_COMMAND " info " PROFILE), "VK_EXT_calibrated_timestamps");
 }
 
+START_TEST(a_step_in_the_calibration_neither_overlaps_nor_shortens_work) {
+    enum { FRAMES = 12 };
+    struct sim_options options = plain;
+    options.drift = 0.004;
+    start(options);
+    VkCommandBuffer buffer = recorded(SIM_GRAPHICS, PRIMARY, SIMULTANEOUS, "pass", 20 * MS);
+    for (int frame = 0; frame < FRAMES; frame++) {
+        sim_submit(1, &buffer);
+        usleep(15000);
+    }
+    const tracekit_gpu_queue_summary *queue = finish();
+    ck_assert_uint_eq(count_faults(queue), 0);
+    ck_assert_double_ge(row_named(queue, "pass")->calls.min, 19.96 * MS);
+}
+
 START_TEST(calibration_that_is_never_good_is_not_retried_for_ever) {
     struct sim_options options = plain;
     options.noisy_calibration = true;
@@ -279,7 +294,7 @@ START_TEST(analysis_says_which_queue_kept_which_waiting) {
     ck_assert_uint_ge(graphics->stalls[0].total_ns, 100 * MS);
     assert_near(graphics->waiting_ns, graphics->stalls[0].total_ns, MS);
     assert_near(graphics->busy_ns, 2 * MS, 10 * US);
-    assert_near(queue_named("transfer")->latency.p50, SIM_LATENCY_NS + 100 * US, 150 * US);
+    ck_assert_double_ge(graphics->latency.min, 49 * MS);
 }
 
 START_TEST(a_transfer_queue_without_host_reset_stays_valid) {
@@ -422,6 +437,7 @@ START_TEST(bad_options_are_named_and_null_handles_pass_calls_on) {
 }
 
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_step_in_the_calibration_neither_overlaps_nor_shortens_work);
     tcase_add_loop_test(tests, times_are_right_across_a_wrap_at_any_period, 0, 4);
     tcase_add_loop_test(tests, a_drifting_clock_stays_on_the_cpu_timeline, 0, 2);
     tcase_add_loop_test(tests, a_clock_that_cannot_be_read_is_estimated_and_the_profile_says_so, 0,
