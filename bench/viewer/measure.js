@@ -42,7 +42,9 @@ function timeRequest(address) {
   const start = performance.now();
   return new Promise((resolve, reject) => {
     get(address, async (response) => {
-      const body = await response.toArray();
+      /** @type {Buffer[]} */
+      const body = [];
+      for await (const piece of response) body.push(piece);
       if (response.statusCode === 200) resolve({ ms: performance.now() - start, body });
       else reject(new Error(`${address}: ${Buffer.concat(body)}`));
     }).on("error", reject);
@@ -52,7 +54,7 @@ function timeRequest(address) {
 /**
  * Turns the wheel, and returns the time until the page has drawn the answers.
  * @param {Page} page
- * @param {WheelEventInit} turn
+ * @param {Record<string, number>} turn
  */
 function timeWheel(page, turn) {
   return page.evaluate(async (turn) => {
@@ -93,8 +95,9 @@ async function tour(page, info) {
  * Asks a new server the same, so that nothing is cached and the browser takes no part.
  * @param {string} address
  * @param {string[][]} steps
+ * @param {string} title
  */
-async function replay(address, steps) {
+async function replay(address, steps, title) {
   /** @type {Map<string, number[]>} */
   const byKind = new Map();
   const times = [];
@@ -107,7 +110,7 @@ async function replay(address, steps) {
       byKind.set(kind, [...(byKind.get(kind) ?? []), answers[index].ms]);
     });
   }
-  printTimes("pan or zoom answered", times, 50);
+  printTimes(title, times, 50);
   for (const [kind, each] of byKind) printRow(`  ${kind}, worst`, Math.max(...each), "ms");
 }
 
@@ -210,7 +213,14 @@ async function measure(browser, path) {
   await Promise.all(
     steps[0].map((url) => timeRequest(viewer.address + url.slice(url.indexOf("api/")))),
   );
-  await replay(viewer.address, steps.slice(1));
+  await replay(viewer.address, steps.slice(1), "pan or zoom answered");
+  if (info.has.samples && info.has.scopes) {
+    const scopes = steps.map((urls) => urls.filter((url) => url.includes("source=scopes")));
+    const stacks = scopes.map((urls) =>
+      urls.map((url) => url.replace("=scopes", "=samples&thread=1")),
+    );
+    await replay(viewer.address, stacks, "one thread's stacks, unfolded");
+  }
   await timePanels(viewer.address, info);
   printRow("peak memory after every question, two profiles", peakMemory(viewer.pid), "MiB");
   await viewer.stop();

@@ -45,6 +45,10 @@ START_TEST(a_counter_keeps_its_value_where_it_is_not_set) {
     assert_json(ask(&viewer, "counters?begin=415000000&end=416000000"),
                 "[{\"name\": \"entities\", \"bytes\": false, "
                 "\"points\": [[400000000, 1040, 1040, 1040]]}]");
+    /* Longer after the last value than the first look back reaches. */
+    json_t *counter =
+        named(ask(&viewer, "counters?begin=5000000000&end=6000000000&known=1"), "entities");
+    assert_json(json_object_get(counter, "points"), "[[1020000000, 1100, 1100, 1100]]");
     stop_viewer(&viewer);
 }
 END_TEST

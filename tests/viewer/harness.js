@@ -55,7 +55,7 @@ export async function startViewer(build, words) {
  * @param {import("playwright-core").Page} page
  */
 export async function settle(page) {
-  await page.waitForSelector(".timeline[data-drawn]");
+  await page.waitForSelector("#panel .panel");
   await page.evaluate(async () => {
     for (let quiet = 0; quiet < 3;) {
       await new Promise(requestAnimationFrame);

@@ -32,6 +32,26 @@ static bool open_profiles(struct tk_viewer *viewer, const struct words *paths) {
     return true;
 }
 
+static bool is_uninterrupted(void *context, double done) {
+    (void)context, (void)done;
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigisemptyset(&pending);
+}
+
+/* While the browser starts, builds what the first picture needs. The profile keeps it. */
+static void prepare_first_picture(tracekit_profile *profile) {
+    enum { COLUMNS = 1000 };
+    const tracekit_info *info = tracekit_get_info(profile, NULL);
+    tracekit_release(tracekit_get_frame_sets(profile, NULL));
+    if (info && info->state == TRACEKIT_STATE_COMPLETE) {
+        tracekit_query query = {.progress = is_uninterrupted};
+        tracekit_timeline_options options = {.resolution_ns =
+                                                 (info->end_ns - info->begin_ns) / COLUMNS + 1};
+        tracekit_release(tracekit_get_timeline(profile, &query, &options, NULL));
+    }
+    tracekit_release(info);
+}
+
 static int serve(struct tk_viewer *viewer, tracekit_error *error) {
     /* Blocked before the server's threads exist, so that only sigwait takes them. */
     sigset_t stops;
@@ -47,6 +67,8 @@ static int serve(struct tk_viewer *viewer, tracekit_error *error) {
     if (!no_open)
         tk_open_browser(tk_http_ticket_address(http));
     note("the viewer is running; Ctrl-C stops it");
+    for (size_t i = 0; i < viewer->profile_count; i++)
+        prepare_first_picture(viewer->profiles[i]);
     int signal;
     sigwait(&stops, &signal);
     /* A second Ctrl-C need not wait for a query to notice the first. */

@@ -11,7 +11,7 @@ static bool write_call(struct tk_json *json, const tracekit_call *call) {
 bool answer_call(struct question *question) {
     uint32_t depth =
         text_argument(question, "depth") ? small_argument(question, "depth") : TRACEKIT_INNERMOST;
-    return write_call(&question->json, tracekit_get_call(question->profile, question->thread,
+    return write_call(&question->json, tracekit_get_call(question->profile, question->threads[0],
                                                          number_argument(question, "time"), depth,
                                                          &question->error));
 }

@@ -47,23 +47,33 @@ static void write_counters(struct tk_json *json, const tracekit_counters *before
     tk_json_end_array(json);
 }
 
+/* Each counter's last value before the range. It looks back only until it has as many counters as
+ * the page knows of. */
+static const tracekit_counters *get_earlier_values(struct question *question) {
+    enum { FIRST_REACH_NS = 100000000, GROWTH = 16 };
+    uint64_t known = number_argument(question, "known"), end = question->query.begin_ns;
+    tracekit_counter_options options = {.resolution_ns = UINT64_MAX};
+    question->query.end_ns = end;
+    for (uint64_t reach = known ? FIRST_REACH_NS : end;;
+         reach = reach > end / GROWTH ? end : reach * GROWTH) {
+        question->query.begin_ns = end - TK_MIN(reach, end);
+        const tracekit_counters *earlier = ASK(question, tracekit_get_counters, &options);
+        if (!earlier || earlier->count >= known || reach >= end)
+            return earlier;
+        tracekit_release(earlier);
+    }
+}
+
 bool answer_counters(struct question *question) {
+    static const tracekit_counters none;
     tracekit_counter_options options = {.resolution_ns = resolution_argument(question)};
     const tracekit_counters *within = ASK(question, tracekit_get_counters, &options);
-    if (!within)
-        return false;
-    if (!question->query.begin_ns) {
-        write_counters(&question->json, &(tracekit_counters){0}, within);
-        return release(within);
-    }
-    question->query.end_ns = question->query.begin_ns;
-    question->query.begin_ns = 0;
-    options.resolution_ns = UINT64_MAX;
-    const tracekit_counters *before = ASK(question, tracekit_get_counters, &options);
-    if (before)
-        write_counters(&question->json, before, within);
-    tracekit_release(within);
-    return release(before);
+    bool has_earlier = within && question->query.begin_ns;
+    const tracekit_counters *before = has_earlier ? get_earlier_values(question) : NULL;
+    if (within)
+        write_counters(&question->json, before ? before : &none, within);
+    bool ok = release(before) || !has_earlier;
+    return release(within) && ok;
 }
 
 bool answer_memory_curve(struct question *question) {

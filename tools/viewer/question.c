@@ -1,45 +1,9 @@
-/* Reading a question's arguments, and finding its answerer. */
+/* Reading a question's arguments. */
 #include "tools/viewer/question.h"
 
 #include <tracekit/parse.h>
 
 enum { MOST_STEPS = 1 << 14, MOST_ROWS = 10000 };
-
-static const struct route {
-    const char *name;
-    answerer *answer;
-} routes[] = {
-    {"profiles", answer_profiles},
-    {"info", answer_info},
-    {"totals", answer_totals},
-    {"open-scopes", answer_open_scopes},
-    {"frame", answer_frame},
-    {"frames", answer_frames},
-    {"series", answer_series},
-    {"hitches", answer_hitches},
-    {"explain", answer_explain},
-    {"timeline", answer_timeline},
-    {"gpu-timeline", answer_gpu_timeline},
-    {"states", answer_states},
-    {"lock-waits", answer_lock_waits},
-    {"flows", answer_flows},
-    {"counters", answer_counters},
-    {"memory-curve", answer_memory_curve},
-    {"messages", answer_messages},
-    {"call", answer_call},
-    {"find", answer_find},
-    {"gpu-span", answer_gpu_span},
-    {"source", answer_source},
-    {"tree", answer_tree},
-    {"allocations", answer_allocations},
-    {"scopes", answer_scopes},
-    {"hierarchy", answer_hierarchy},
-    {"gpu", answer_gpu},
-    {"locks", answer_locks},
-    {"scheduling", answer_scheduling},
-    {"difference", answer_difference},
-    {"compare", answer_compare},
-};
 
 /* The first complaint is kept apart from `error`, which the query that follows may overwrite. */
 static void refuse(struct question *question, const char *name, const char *complaint) {
@@ -143,51 +107,34 @@ static bool is_still_wanted(void *context, double done) {
     return !question->malformed && !tk_http_abandoned(question->request);
 }
 
-static void read_query(struct question *question) {
+/* "thread" is one id, or several with commas between. */
+static void read_threads(struct question *question) {
+    const char *at = text_argument(question, "thread");
+    size_t *count = &question->query.thread_count;
+    question->query.threads = question->threads;
+    while (at) {
+        char *end;
+        uint64_t id = strtoull(at, &end, 10);
+        if (end == at || id > UINT32_MAX || (*end && *end != ',') || *count == MOST_THREADS) {
+            refuse(question, "thread", "is not a short list of ids");
+            return;
+        }
+        question->threads[(*count)++] = (uint32_t)id;
+        at = *end ? end + 1 : NULL;
+    }
+}
+
+void read_query(struct question *question) {
     const struct tk_viewer *viewer = question->viewer;
     size_t index = bounded_argument(question, "profile", viewer->profile_count - 1);
     question->profile = viewer->profiles[index];
     question->path = viewer->paths[index];
-    question->thread = small_argument(question, "thread");
     question->query = (tracekit_query){.begin_ns = number_argument(question, "begin"),
                                        .end_ns = number_argument(question, "end"),
                                        .frame_set = text_argument(question, "set"),
                                        .first_frame = number_argument(question, "first"),
                                        .frame_count = number_argument(question, "count"),
-                                       .threads = &question->thread,
-                                       .thread_count = question->thread != 0,
                                        .progress = is_still_wanted,
                                        .progress_context = question};
-}
-
-static unsigned write_error(struct tk_json *json, unsigned status, const char *message) {
-    tk_array_free(&json->buffer);
-    *json = (struct tk_json){0};
-    tk_json_object(json, NULL);
-    tk_json_string(json, "error", message);
-    tk_json_end_object(json);
-    return status;
-}
-
-static unsigned answer(struct question *question, const char *name) {
-    enum { OK = 200, BAD_REQUEST = 400, NOT_FOUND = 404, UNPROCESSABLE = 422 };
-    for (size_t i = 0; i < TK_LENGTH(routes); i++) {
-        if (strcmp(routes[i].name, name) != 0)
-            continue;
-        read_query(question);
-        bool answered = !question->malformed && routes[i].answer(question);
-        if (question->malformed)
-            return write_error(&question->json, BAD_REQUEST, question->complaint.message);
-        return answered ? OK : write_error(&question->json, UNPROCESSABLE, question->error.message);
-    }
-    return write_error(&question->json, NOT_FOUND, "the viewer has no such question");
-}
-
-unsigned tk_viewer_answer(void *viewer, const char *name, struct tk_http_request *request,
-                          struct tk_buffer *body) {
-    struct question question = {.viewer = viewer, .request = request};
-    unsigned status = answer(&question, name);
-    tk_array_free(&question.scope_name);
-    *body = question.json.buffer;
-    return status;
+    read_threads(question);
 }

@@ -7,19 +7,24 @@
 #include "base/log.h"
 #include "tools/viewer/viewer.h"
 
+enum { MOST_THREADS = 128 };
+
 struct question {
     const struct tk_viewer *viewer;
     struct tk_http_request *request;
     const char *path;
     tracekit_profile *profile;
     tracekit_query query; /* cancelled once the page stops waiting */
-    uint32_t thread;
+    uint32_t threads[MOST_THREADS];
     struct tk_buffer scope_name;
     struct tk_json json;
     tracekit_error error;
     bool malformed; /* an argument is */
     tracekit_error complaint;
 };
+
+/* Fills in the profile and the query, from the arguments that every question may have. */
+void read_query(struct question *question);
 
 /* Arguments. One that is absent gives 0, NULL, or the first word. */
 uint64_t number_argument(struct question *question, const char *name);

@@ -6,11 +6,7 @@ import { baseName, clamp } from "./core/format.js";
 import { address, recall, remember } from "./core/link.js";
 import { Profile } from "./core/profile.js";
 import { toggleTheme } from "./core/theme.js";
-import { Inspector } from "./inspector/inspector.js";
-import { listenToKeys } from "./keys.js";
 import { Pane } from "./pane.js";
-import { Panels } from "./panels/index.js";
-import { SearchBox } from "./search_box.js";
 
 const TOAST_MS = 4000;
 let toastTimer = 0;
@@ -65,26 +61,10 @@ async function start() {
   fill(byId("panes"), ...panes.map((pane) => pane.element));
   if (panes.length === 1) fill(byId("title"), panes[0].title);
 
-  const panels = new Panels(profiles);
-  const inspector = new Inspector(profiles);
-  let active = panes[Number(recall("side"))] ?? panes[0];
-  /** @param {Pane} chosen The one that the panels and the keys are for. */
-  const activate = (chosen) => {
-    active = chosen;
-    remember("side", chosen.profile.index ? "1" : "");
-    for (const pane of panes) pane.element.classList.toggle("active", pane === chosen);
-    panels.show(chosen.profile);
-    inspector.show(chosen.profile);
-  };
-  for (const pane of panes)
-    for (const type of ["pointerdown", "wheel"])
-      pane.element.addEventListener(type, () => pane === active || activate(pane), {
-        passive: true,
-      });
-  listenToKeys(() => active, new SearchBox(() => active.profile));
-  // The panels' questions can be heavy, so the first picture goes ahead of them.
+  // The panels' code and questions are heavy, so the first picture goes ahead of them.
   await Promise.all(panes.map((pane) => pane.timeline.firstAnswer));
-  activate(active);
+  const { startWorkspace } = await import("./workspace.js");
+  startWorkspace(panes);
 }
 
 addEventListener("unhandledrejection", (event) => toast(messageOf(event.reason)));

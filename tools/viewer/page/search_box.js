@@ -28,7 +28,11 @@ export class SearchBox {
     const input = this.#input;
     input.value = search.text;
     input.addEventListener("focus", () => this.#askForNames());
-    input.addEventListener("blur", () => (this.#list.hidden = true));
+    input.addEventListener("blur", () => {
+      this.#list.hidden = true;
+      this.#scopes.cancel();
+      this.#functions.cancel();
+    });
     input.addEventListener("keydown", (event) => this.#onKey(event));
     input.addEventListener("input", () => {
       this.#chosen = 0;

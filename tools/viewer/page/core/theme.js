@@ -58,7 +58,7 @@ function hash(text) {
  * @returns {Paint}
  */
 export function tint(hue, chroma, shade = 0.5) {
-  const lightness = dark ? 0.48 + 0.07 * shade : 0.87 - 0.08 * shade;
+  const lightness = (dark ? 0.76 : 0.87) - 0.08 * shade;
   return { fill: `oklch(${lightness} ${chroma} ${hue})`, ink: color("span-text") };
 }
 
@@ -68,7 +68,7 @@ export function tint(hue, chroma, shade = 0.5) {
  * @returns {Paint}
  */
 function chosenPaint(rgb) {
-  const soften = (/** @type {number} */ value) => (dark ? 40 + 0.55 * value : 135 + 0.47 * value);
+  const soften = (/** @type {number} */ value) => (dark ? 105 + 0.48 * value : 135 + 0.47 * value);
   const channels = [16, 8, 0].map((shift) => soften((rgb >> shift) & 255));
   return { fill: `rgb(${channels.join(" ")})`, ink: color("span-text") };
 }
@@ -81,8 +81,7 @@ function chosenPaint(rgb) {
 function makePaint({ name, kind = "scope", module = "", kernel }) {
   const seed = hash(name);
   const shade = ((seed >>> 8) % 5) / 4;
-  if (kind === "scope")
-    return tint(SCOPE_HUES[seed % SCOPE_HUES.length], dark ? 0.115 : 0.095, shade);
+  if (kind === "scope") return tint(SCOPE_HUES[seed % SCOPE_HUES.length], 0.095, shade);
   if (kind !== "function") return tint(260, 0.012);
   if (kernel) return tint(310, 0.045, shade);
   const isLibrary = /\.so(\.|$)|^\[/.test(module);

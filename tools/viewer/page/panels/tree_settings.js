@@ -17,6 +17,8 @@ import { Choice, Toggle } from "../widgets/controls.js";
  * @property {string} key The same for the same path in another answer.
  */
 
+/** All of a larger profile takes seconds to combine with its scopes, so that waits to be asked for. */
+const LARGE_FILE = 256 << 20;
 const MEMORY_COSTS = ["allocated", "live", "freed"];
 
 export class TreeSettings {
@@ -75,14 +77,17 @@ export class TreeSettings {
   }
 
   get source() {
-    const { has } = this.#profile.info;
+    const { has, file_bytes } = this.#profile.info;
     const cost = this.cost.value;
     const stacks = cost !== "cpu" || has.samples;
-    return this.choice("source", [
-      stacks && has.scopes && ["combined", "Combined"],
+    const combined = stacks && has.scopes;
+    const choice = this.choice("source", [
+      combined && ["combined", "Combined"],
       has.scopes && !cost.startsWith("value ") && ["scopes", "Scopes"],
       stacks && ["samples", "Functions"],
     ]);
+    if (file_bytes > LARGE_FILE && !this.#profile.range) choice.fallback = "samples";
+    return choice;
   }
 
   get isMemory() {

@@ -19,6 +19,19 @@ import { color } from "../core/theme.js";
 
 /** More than this on the screen would hide the spans. */
 export const MOST_ARROWS = 120;
+/** Among more than this, those that are only a few pixels long are left out. */
+const FEW_ARROWS = 24;
+
+/**
+ * @param {Arrow[]} arrows Those in view.
+ * @param {import("./scene.js").Scene} scene
+ */
+export function legibleArrows(arrows, scene) {
+  if (arrows.length <= FEW_ARROWS) return arrows;
+  return arrows.length > MOST_ARROWS
+    ? []
+    : arrows.filter(({ begin, end }) => end - begin > 16 * scene.nsPerPixel);
+}
 
 /**
  * @param {import("../core/types.js").Flow} flow
@@ -62,13 +75,13 @@ export function fenceArrow(link) {
 /**
  * @param {CanvasRenderingContext2D} context
  * @param {PlacedArrow} arrow
- * @param {boolean} strong
+ * @param {number} strength 1 for the one under the pointer.
  */
-export function drawArrow(context, { start, finish, stroke }, strong) {
+export function drawArrow(context, { start, finish, stroke }, strength) {
   const bend = Math.max(12, Math.min(60, (finish.x - start.x) / 2));
   context.strokeStyle = context.fillStyle = color(stroke);
-  context.globalAlpha = strong ? 1 : 0.5;
-  context.lineWidth = strong ? 2 : 1;
+  context.globalAlpha = strength;
+  context.lineWidth = strength === 1 ? 2 : 1;
   context.beginPath();
   context.moveTo(start.x, start.y);
   context.bezierCurveTo(

@@ -61,7 +61,7 @@ export function frameLayer(frames, hitches) {
           ? { fill: color("danger"), ink: color("on-strong") }
           : { fill: color("frame"), ink: color("text") };
         const name =
-          box.width > 150 ? `Frame ${count(number)}` : box.width > 48 ? count(number) : "";
+          box.width > 220 ? `Frame ${count(number)}` : box.width > 48 ? count(number) : "";
         drawBar(context, box, paint, name, () => duration(end - begin));
       }
     },

@@ -26,6 +26,7 @@
  * @property {string} title
  * @property {string} [detail] Beside the title.
  * @property {(scene: Scene) => string} [caption] Under the title.
+ * @property {string} [note] Why it is empty.
  * @property {boolean} [heading] It begins a group of tracks.
  * @property {boolean} [open] Whether it is unfolded, if it can fold.
  * @property {number} height

@@ -68,7 +68,7 @@ export class SpanLayer {
     const isWanted = !search.text || (label && search.matches(label.name));
     // A run of small spans is as strong as it is dense.
     const density = flags & MERGED ? 0.45 + (0.55 * busy) / Math.max(1, end - begin) : 1;
-    context.globalAlpha = isWanted ? density : 0.18;
+    context.globalAlpha = isWanted ? density : 0.25;
     const name = this.rowHeight < ROW ? "" : (label?.name ?? counted(spans, this.options.noun));
     drawBar(context, box, this.#paint(scene, label), name, () => {
       if (!name || !label) return "";
@@ -85,7 +85,7 @@ export class SpanLayer {
   #paint({ profile }, label) {
     const { fill } = this.options;
     if (label && !fill) return profile.paint(label);
-    return { fill: color(fill ?? "merged"), ink: color("span-text") };
+    return { fill: color(fill ?? "merged"), ink: color("text") };
   }
 
   /**

@@ -7,7 +7,7 @@ import { search } from "../core/search.js";
 import { color, themeChanged } from "../core/theme.js";
 import { drawOutline, drawText, setFont, Surface } from "../widgets/surface.js";
 import { showTooltip } from "../widgets/tooltip.js";
-import { arrowAt, drawArrow, MOST_ARROWS } from "./arrows.js";
+import { arrowAt, drawArrow, legibleArrows } from "./arrows.js";
 import * as ruler from "./ruler.js";
 import { GUTTER, Scene } from "./scene.js";
 import { Tracks } from "./tracks.js";
@@ -145,7 +145,7 @@ export class Timeline {
       .arrows()
       .map((arrows) => arrows.filter(({ begin, end }) => scene.shows(begin, end)));
     this.#arrows = kinds
-      .flatMap((arrows) => (arrows.length > MOST_ARROWS ? [] : arrows))
+      .flatMap((arrows) => legibleArrows(arrows, scene))
       .flatMap((arrow) => {
         const [from, to] = [ends.get(arrow.from), ends.get(arrow.to)];
         return from && to
@@ -169,7 +169,7 @@ export class Timeline {
     const box = this.#pointer && this.#hit(this.#pointer)?.box;
     if (box) drawOutline(context, box);
     this.#drawNames(scene, context, visible);
-    if (this.#tracks.busy) return;
+    if (!this.#tracks.hasAnswered) return;
     this.element.dataset.drawn = "";
     this.#onFirstAnswer();
   }
@@ -188,10 +188,13 @@ export class Timeline {
     for (const track of tracks) {
       context.fillStyle = color("grid");
       if (track.heading) context.fillRect(0, track.top, scene.width, 1);
+      context.fillStyle = color("faint");
+      if (track.note) context.fillText(track.note, GUTTER + 6, track.top + 8);
       for (const layer of track.layers) layer.draw(scene, context, track.top);
     }
+    const strength = clamp(2.5 / Math.sqrt(this.#arrows.length), 0.25, 0.7);
     const hovered = this.#pointer && arrowAt(this.#arrows, this.#pointer);
-    for (const arrow of this.#arrows) drawArrow(context, arrow, arrow === hovered);
+    for (const arrow of this.#arrows) drawArrow(context, arrow, arrow === hovered ? 1 : strength);
     const { error } = this.#tracks;
     context.fillStyle = color("danger");
     if (error) drawText(context, error, GUTTER + 8, scene.height - 12, scene.width - GUTTER - 16);

@@ -1,18 +1,16 @@
 // Asks for what is on screen, and arranges the answers as tracks.
 
 import { Feed } from "../core/api.js";
-import { clamp, count, size } from "../core/format.js";
+import { count, size } from "../core/format.js";
 import { recallList, rememberList } from "../core/link.js";
 import { color } from "../core/theme.js";
 import { fenceArrow, flowArrow, MOST_ARROWS } from "./arrows.js";
+import { LaneFeed } from "./lane_feed.js";
 import { PLOT_HEIGHT, PlotLayer } from "./plot.js";
-import { ROW, SpanLayer } from "./spans.js";
 import { HEADING_HEIGHT, lockLayer, messageLayer, stateLayer } from "./thread_marks.js";
 
 /** @typedef {import("./scene.js").Track} Track */
-/** @typedef {import("../core/types.js").Lane} Lane */
-/** @typedef {import("../core/types.js").Timeline} Timeline */
-/** @typedef {Omit<import("./spans.js").SpanOptions, "rows" | "labels">} SpanStyle */
+/** @typedef {import("./lane_feed.js").SpanStyle} SpanStyle */
 
 /**
  * @typedef {object} ThreadMarks
@@ -25,49 +23,10 @@ import { HEADING_HEIGHT, lockLayer, messageLayer, stateLayer } from "./thread_ma
 /** How much more than the view is asked for on each side, so that a pan shows no empty edge. */
 const MARGIN = 0.125;
 const FOLDED_ROW = 9;
-/** A lane keeps up to so many empty rows before it shrinks. */
-const SPARE_ROWS = 4;
-
-/**
- * Every lane that has been seen, so that tracks keep their places during a pan.
- * @template {keyof Pick<import("../core/types.js").Answers, "timeline" | "gpu-timeline">} Name
- * @extends {Feed<Name>}
- */
-class LaneFeed extends Feed {
-  /** @type {Map<string, Lane & { depth: number }>} */
-  lanes = new Map();
-
-  /**
-   * @param {Name} name
-   * @param {() => void} onChange
-   */
-  constructor(name, onChange) {
-    super(name, () => {
-      const depths = new Map([...this.lanes].map(([key, { depth }]) => [key, depth]));
-      for (const lane of this.lanes.values())
-        Object.assign(lane, { rows: [], depth: Math.min(lane.depth, SPARE_ROWS) });
-      for (const lane of this.answer?.lanes ?? []) {
-        const before = depths.get(lane.key) ?? 1;
-        const depth = clamp(before, lane.rows.length, lane.rows.length + SPARE_ROWS);
-        this.lanes.set(lane.key, { ...lane, depth });
-      }
-      onChange();
-    });
-  }
-
-  /**
-   * @param {Lane & { depth: number }} lane
-   * @param {string} title
-   * @param {SpanStyle} style
-   * @returns {Track}
-   */
-  track(lane, title, style, depth = lane.depth) {
-    const rows = lane.rows.slice(0, depth);
-    const layer = new SpanLayer({ ...style, rows, labels: this.answer?.labels ?? [] });
-    const height = Math.max(ROW - 3, depth * layer.rowHeight) + 2;
-    return { key: lane.key, title, height, layers: [layer], anchor: (time) => layer.anchor(time) };
-  }
-}
+/** A folded track is not worth reading more of the file than this at every pan. */
+const MOST_FOLDED_BYTES = 8 << 20;
+/** As many as a question may name. */
+const MOST_NAMED_THREADS = 128;
 
 export class Tracks {
   #profile;
@@ -76,6 +35,7 @@ export class Tracks {
   #flipped;
   /** @type {Map<string, import("../core/types.js").Counter>} */
   #counters = new Map();
+  #tooManySamples = false;
 
   /**
    * @param {import("../core/profile.js").Profile} profile
@@ -88,7 +48,8 @@ export class Tracks {
     this.feeds = {
       scopes: new LaneFeed("timeline", onChange),
       frames: new Feed("frames", onChange),
-      samples: new LaneFeed("timeline", onChange),
+      sampled: new LaneFeed("timeline", onChange),
+      stacks: new LaneFeed("timeline", onChange),
       fibers: new LaneFeed("timeline", onChange),
       gpu: new LaneFeed("gpu-timeline", onChange),
       states: new Feed("states", onChange),
@@ -100,9 +61,10 @@ export class Tracks {
     };
   }
 
-  /** Whether the spans that make up most of the picture are still awaited. */
-  get busy() {
-    return this.feeds.scopes.busy || this.feeds.samples.busy;
+  /** Whether the spans that make up most of the picture have come, or will not. */
+  get hasAnswered() {
+    const feed = this.#profile.info.has.scopes ? this.feeds.scopes : this.feeds.stacks;
+    return feed.answer !== null || !feed.busy;
   }
 
   /** The first thing that has gone wrong, or "". */
@@ -126,7 +88,10 @@ export class Tracks {
     const end = Math.ceil(scene.end + margin);
     const at = end < info.end_ns ? undefined : subject.at;
     const window = { ...subject, at, begin: scene.begin - margin, end, resolution };
-    const stacksAreOpen = info.threads.some(({ id }) => this.#stacksAreOpen(id));
+    const unfolded = info.threads.filter(({ id }) => this.#stacksAreOpen(id)).map(({ id }) => id);
+    const thread = unfolded.length <= MOST_NAMED_THREADS ? unfolded.join() : undefined;
+    this.#weighSamples(scene);
+    const showsSampled = unfolded.length < info.threads.length && !this.#tooManySamples;
 
     /** @type {[unknown, Pick<Feed<"info">, "ask">, import("../core/api.js").Question][]} */
     const questions = [
@@ -136,14 +101,19 @@ export class Tracks {
         feeds.frames,
         { resolution: 2 * resolution, reach: this.#profile.frames?.max_ns },
       ],
-      [has.samples, feeds.samples, { source: "samples", depth: stacksAreOpen ? 0 : 1 }],
+      [
+        has.samples && unfolded.length,
+        feeds.stacks,
+        { source: "samples", thread, resolution: 2 * resolution },
+      ],
+      [has.samples && showsSampled, feeds.sampled, { source: "samples", depth: 1 }],
       [has.gpu, feeds.gpu, { resolution: 2 * resolution }],
       [has.fibers && this.#isOpen("fibers", false), feeds.fibers, { source: "fibers" }],
       [has.switches, feeds.states, {}],
       [has.locks, feeds.locks, { limit: 1000 }],
       [has.flows, feeds.flows, { limit: 2 * MOST_ARROWS }],
       [has.messages, feeds.messages, { resolution: 6 * resolution }],
-      [has.counters && this.#isOpen("counters"), feeds.counters, {}],
+      [has.counters && this.#isOpen("counters"), feeds.counters, { known: this.#counters.size }],
       [has.memory && this.#isOpen("memory"), feeds.memory, {}],
     ];
     for (const [isWanted, feed, question] of questions)
@@ -170,6 +140,18 @@ export class Tracks {
     const jobs = this.feeds.flows.answer ?? [];
     const fences = this.feeds.gpu.answer?.links ?? [];
     return [jobs.map(flowArrow), fences.map(fenceArrow)];
+  }
+
+  /** @param {import("./scene.js").Scene} scene */
+  #weighSamples({ begin, end }) {
+    const { info, whole } = this.#profile;
+    const share = Math.min(1, (end - begin) / (whole.end - whole.begin));
+    const tooMany = share * info.file_bytes > MOST_FOLDED_BYTES;
+    if (tooMany === this.#tooManySamples) return;
+    this.#tooManySamples = tooMany;
+    this.feeds.sampled.clear();
+    this.feeds.sampled.lanes.clear();
+    this.#onChange();
   }
 
   /** @param {string} key */
@@ -211,13 +193,13 @@ export class Tracks {
    */
   #thread({ id, tid, name }, marks) {
     const key = `thread ${id}`;
-    const { scopes, samples } = this.feeds;
+    const { scopes } = this.feeds;
     const scopeLane = scopes.lanes.get(key);
-    const sampleLane = samples.lanes.get(key);
+    const hasSamples = this.#profile.info.has.samples;
     const stateSpans = marks.states.get(id)?.[0].spans ?? [];
     const notes = marks.notes.get(id) ?? [];
     const waits = marks.waits.get(id) ?? [];
-    if (!scopeLane && !sampleLane && !notes.length && !waits.length) return [];
+    if (!scopeLane && !hasSamples && !notes.length && !waits.length) return [];
 
     const tracks = [];
     if (scopeLane) {
@@ -225,24 +207,25 @@ export class Tracks {
       const pickOf = ({ name }, time, depth) => ({ kind: "scope", name, thread: id, time, depth });
       tracks.push(scopes.track(scopeLane, "Scopes", { noun: "scope", pickOf }));
     }
-    if (sampleLane) tracks.push(this.#stacks(sampleLane, id));
+    if (hasSamples) tracks.push(this.#stacks(id));
     const layers = [stateLayer(stateSpans, marks.exact), lockLayer(waits), messageLayer(notes)];
     return this.#group({ key, title: name, detail: String(tid), layers }, tracks);
   }
 
   /**
    * Folded, it shows only when there were samples.
-   * @param {Lane & { depth: number }} lane
    * @param {number} thread
    * @returns {Track}
    */
-  #stacks(lane, thread) {
+  #stacks(thread) {
     const open = this.#stacksAreOpen(thread);
+    const feed = open ? this.feeds.stacks : this.feeds.sampled;
+    const lane = feed.lanes.get(`thread ${thread}`) ?? { key: "", name: "", rows: [], depth: 1 };
     const folded = open ? {} : { rowHeight: FOLDED_ROW, fill: "sampled" };
     /** @type {SpanStyle} */
     const style = { noun: "call", pickOf: ({ name }) => ({ kind: "function", name }), ...folded };
-    const track = this.feeds.samples.track(lane, "Samples", style, open ? lane.depth : 1);
-    return { ...track, key: `stacks ${thread}`, open };
+    const note = !open && this.#tooManySamples ? "Unfold or zoom in to see samples" : "";
+    return { ...feed.track(lane, "Samples", style), key: `stacks ${thread}`, open, note };
   }
 
   #queues() {

@@ -25,6 +25,9 @@ export function menu(description, options, value, onChange) {
 
 /** One of several values: the first that is on offer, until the user chooses. */
 export class Choice {
+  /** To begin with, in place of the first. */
+  fallback = "";
+
   /**
    * @param {string} key
    * @param {Option[]} options
@@ -37,7 +40,7 @@ export class Choice {
   }
 
   get value() {
-    const chosen = this.options.find(([value]) => value === recall(this.key));
+    const chosen = this.options.find(([value]) => value === recall(this.key, this.fallback));
     return (chosen ?? this.options.at(0))?.[0] ?? "";
   }
 
