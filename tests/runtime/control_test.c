@@ -111,10 +111,10 @@ START_TEST(an_export_extension_gives_the_export_and_the_profile) {
 END_TEST
 
 START_TEST(a_set_user_id_program_ignores_the_variables) {
-    if (geteuid() != 0 || SANITIZED)
+    if (SANITIZED || run("cp /usr/bin/id . && chown 65534 id").status != 0 || geteuid() == 65534)
         skip_test("making a set-user-id program needs root, and a build without sanitizers");
     run_ok("chmod 777 . .. && cp " HOSTS
-           "macros_static game && cp /usr/bin/id . && chown 65534 game id && chmod u+s game id");
+           "macros_static game && chown 65534 game && chmod u+s game id");
     if (strcmp(run_ok("./id -u"), "65534\n") != 0)
         skip_test("this file system ignores set-user-id");
     ck_assert_str_eq(run_ok("TRACEKIT_OUT=p TRACEKIT_SAMPLE_HZ=1000 ./game dormant && ls"),
