@@ -60,5 +60,6 @@ test_aarch64() {
     build build-aarch64
     # qemu's own cipher for pointer authentication is far quicker than the architecture's.
     export QEMU_CPU=max,pauth-impdef=on
+    # shellcheck disable=SC2016
     emulating bash -c 'source scripts/build.sh && left_out=$browser_tests run_tests build-aarch64 "$@"' bash "$@"
 }
