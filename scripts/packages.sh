@@ -14,7 +14,8 @@ test_packages=("${check_packages[@]}" "${clang_packages[@]}" "${gpu_packages[@]}
     chromium fonts-dejavu-core python3 groff-base locales zsh fish libjemalloc2 libtcmalloc-minimal4 protobuf-compiler)
 lint_packages=("${check_packages[@]}" "${gpu_header_packages[@]}" git clang clang-format clang-tidy
     shellcheck)
-bench_packages=("${check_packages[@]}" "${gpu_packages[@]}" chromium heaptrack llvm python3 xz-utils time)
+bench_packages=("${check_packages[@]}" "${gpu_packages[@]}" chromium heaptrack llvm python3 xz-utils time
+    crispy-doom freedoom)
 consumer_packages=("${build_packages[@]}" git clang gcc-mingw-w64-x86-64-win32
     g++-mingw-w64-x86-64-win32)
 export_consumer_packages=(python3 libdevel-nytprof-perl chromium golang-go hotspot)

@@ -14,7 +14,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-enum { TK_MAX_ACCOUNTS = 1 << 14, TK_TIMER_MARK = 0x746b6974, TK_COUNTERS = 3 };
+enum { TK_MAX_ACCOUNTS = 8192, TK_TIMER_MARK = 0x746b6974, TK_COUNTERS = 3 };
 
 struct tk_account {
     pid_t tid;         /* 0 when the slot is free */

@@ -5,39 +5,51 @@
 
 #include "sampler/handler/step.h"
 
-enum { TK_RULE_CACHE_BITS = 10, TK_WALKER_STAMPS = 64, TK_MAX_KERNEL_FRAMES = 64 };
+enum { TK_MOST_CACHED_RULES = 1 << 14, TK_WALKER_STAMPS = 64, TK_MAX_KERNEL_FRAMES = 64 };
 
 /* A stack that stays mapped, from `low` up to `high`, for as long as its thread lives. */
 struct tk_stack_range {
     uint64_t low, high;
 };
 
+/* A rule whose saved words all lie between its base register and the caller's stack pointer. */
+struct tk_short_rule {
+    uint32_t sp_offset, return_offset, fp_offset;
+    uint8_t kind, flags;
+    uint8_t stamp;  /* an index into the walker's `stamps`; 0 for a module that stays */
+    bool checks_fp; /* in a trail: the walk beyond depends on the frame pointer saved here */
+};
+
+struct tk_cached_rule {
+    uint64_t pc, frame;
+    struct tk_short_rule rule;
+};
+
+/* How a frame's caller was found. */
+struct tk_trail_step {
+    uint64_t caller_pc, base;
+    struct tk_short_rule rule;
+};
+
 /* One thread's, for one kind of caller. A zeroed one is ready. Its pages are touched as needed. */
 struct tk_walker {
     uint32_t reading; /* see tk_look_up */
     uint32_t generation, stamp_count;
+    uint32_t cache_mask, cache_count; /* the cache grows, so a quiet thread touches little */
     uint32_t trail_count;
     uint64_t trail_high;
     uint64_t stuck_at; /* the address at which the last walk needed the worker */
-
-    struct tk_cached_rule {
-        uint64_t pc, frame;
-        uint8_t kind, flags;
-        uint8_t stamp; /* an index into `stamps`; 0 for a module that stays */
-        int32_t sp_offset, return_offset, fp_offset;
-    } cache[1 << TK_RULE_CACHE_BITS];
     struct tk_stamp stamps[TK_WALKER_STAMPS];
 
-    /* A frame, and how its caller was found. Stack addresses count from the top of the stack. */
-    struct tk_trail_step {
-        uint64_t caller_pc, caller_fp;
-        int32_t sp, return_slot, fp_slot;
-        uint8_t kind, flags, stamp;
-        int8_t fp_mask; /* -1 if the walk beyond depends on the word at `fp_slot` */
-    } trail[TK_MAX_STACK_FRAMES], fresh[TK_MAX_STACK_FRAMES]; /* outermost first; innermost first */
+    /* All are innermost first. Those that are not fresh end at their arrays' ends, so the outer
+     * part stays. */
+    uint64_t frames[TK_MAX_KERNEL_FRAMES + TK_MAX_STACK_FRAMES];
+    struct tk_trail_step trail[TK_MAX_STACK_FRAMES], fresh[TK_MAX_STACK_FRAMES];
+    uint64_t trail_fps[TK_MAX_STACK_FRAMES]; /* each step's own frame pointer, where it matters */
     uint64_t fresh_frames[TK_MAX_STACK_FRAMES];
-    uint64_t frames[TK_MAX_KERNEL_FRAMES + TK_MAX_STACK_FRAMES]; /* a stack ends at the end */
+
     char window[TK_WINDOW_SIZE];
+    _Alignas(64) struct tk_cached_rule cache[TK_MOST_CACHED_RULES];
 };
 
 struct tk_walked {

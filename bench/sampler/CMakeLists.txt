@@ -1,0 +1,7 @@
+tracekit_bench(unwind unwind.c)
+target_link_libraries(bench_unwind PRIVATE test_support)
+tracekit_bench(slowdown slowdown.c)
+target_link_libraries(bench_slowdown PRIVATE tracekit::tracekit)
+foreach(name unwind slowdown)
+  target_compile_options(bench_${name} PRIVATE -O2 -fomit-frame-pointer -fno-optimize-sibling-calls)
+endforeach()
