@@ -148,7 +148,8 @@ static bool describe(const struct tk_selection *selection, const struct sighting
         return false;
     struct sighting last = *first;
     (last.identity.thread ? follow_on_thread : follow_on_fiber)(&worker, &last);
-    tk_worker_close(&worker);
+    if (!tk_worker_close(&worker))
+        return false;
     uint64_t running_ns = last.past.running_ns + last.span.end - last.span.begin;
     *call = (tracekit_call){
         .found = true,
@@ -184,8 +185,7 @@ static bool look_at(const struct tk_selection *selection, const struct tk_record
         span = &track->spans.items[span->parent];
     if (span && (span->depth == depth || depth == TRACEKIT_INNERMOST))
         *sighting = sight(&worker, track, span);
-    tk_worker_close(&worker);
-    return true;
+    return tk_worker_close(&worker);
 }
 
 const tracekit_call *tracekit_get_call(tracekit_profile *profile, uint32_t thread, uint64_t time_ns,

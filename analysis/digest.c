@@ -113,7 +113,7 @@ static struct tk_digest_entry *make(struct tk_worker *worker, const struct ident
     bool built = identity->build(&builder, identity->variant, &entry->bytes);
     if (builder.chunk != worker->chunk)
         tk_worker_move(worker, worker->chunk);
-    if (!built || entry->bytes.failed) {
+    if (!built || entry->bytes.failed || worker->scratch->short_of_memory) {
         let_go(entry);
         return NULL;
     }

@@ -49,10 +49,10 @@ static bool add_mark(struct index *index, const struct tk_record *mark) {
     if (!set)
         return false;
     tracekit_frame frame = {mark->fields[1], set->now.time, mark->time, mark->thread};
-    const tracekit_frame *last = set->frames.count ? &tk_last(&set->frames) : NULL;
+    tracekit_frame last = set->frames.count ? tk_last(&set->frames) : (tracekit_frame){0};
     bool whole = set->now.stretch == index->now.id && !index->now.paused &&
                  frame.number == set->now.number + 1 && frame.end_ns >= frame.begin_ns;
-    bool in_order = !last || (frame.number > last->number && frame.begin_ns >= last->end_ns);
+    bool in_order = frame.number > last.number && frame.begin_ns >= last.end_ns;
     if (whole && in_order && !tk_push(&set->frames, frame))
         return false;
     set->now = (struct progress){set->frames.count, index->now.id, mark->time, frame.number};

@@ -25,13 +25,13 @@ static void load(struct tk_worker *worker, struct tk_join *join,
         free_tracks(join);
     join->chunk = chunk;
     tk_map_clear(&join->by_thread);
-    if (!tk_store_read(worker->selection->store, &worker->scratch->reader, chunk, TK_SECTION_SCOPES,
-                       &join->section) ||
-        !join->section.count)
+    tk_worker_read(worker, chunk, TK_SECTION_SCOPES, &join->section);
+    if (!join->section.count)
         return;
     struct tk_track_reader reader;
     tk_track_reader_init(&reader, &join->section, chunk->begin, chunk->end);
     size_t count = 0;
+    errno = 0;
     for (uint32_t thread; !reader.failed && (thread = tk_track_next(&reader)); count++) {
         if (!tk_extend(&join->tracks, count + 1) ||
             !tk_map_put(&join->by_thread, thread, count + 1)) {
@@ -42,7 +42,7 @@ static void load(struct tk_worker *worker, struct tk_join *join,
         join->tracks.items[count].decoded = false;
     }
     if (reader.failed)
-        tk_store_note_damage(worker->selection->store, chunk, TK_SECTION_SCOPES);
+        tk_worker_note_failure(worker, chunk, TK_SECTION_SCOPES);
 }
 
 static const struct tk_store_chunk *chunk_at(const struct tk_worker *worker, uint64_t time) {
@@ -79,9 +79,10 @@ static struct tk_join_track *track_for(struct tk_worker *worker, const struct tk
     if (entry && !entry->decoded) {
         entry->decoded = true;
         entry->hint = 0;
+        errno = 0;
         if (!tk_track_decode(&entry->reader, &entry->track)) {
             entry->track.spans.count = 0;
-            tk_store_note_damage(worker->selection->store, chunk, TK_SECTION_SCOPES);
+            tk_worker_note_failure(worker, chunk, TK_SECTION_SCOPES);
         }
     }
     return entry;

@@ -16,9 +16,10 @@ enum { LENGTH_BITS = 8 };
 
 static bool add(struct tk_labels *labels, struct key key, tracekit_label label) {
     uint32_t id = tk_intern(&labels->keys, &key, sizeof key);
-    if (!id || (id > labels->all.count && !tk_push(&labels->all, label)))
+    if (!id || !tk_extend(&labels->all, id))
         return false;
     tracekit_label *known = &labels->all.items[id - 1];
+    *known = known->name ? *known : label;
     uint32_t inlined = known->flags & label.flags & TRACEKIT_LABEL_INLINED;
     uint32_t pending = label.flags & TRACEKIT_LABEL_PENDING;
     uint32_t others =

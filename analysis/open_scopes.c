@@ -210,7 +210,7 @@ static bool find(const struct tk_selection *selection, tracekit_open_scopes *ope
     bool ok = list_running(&worker, open, &scopes) &&
               (ends_recording(selection, chunk) ? list_recorded(&worker, open, &scopes)
                                                 : list_suspended(selection, final, open, &scopes));
-    tk_worker_close(&worker);
+    ok &= tk_worker_close(&worker);
     tk_sort(&scopes, compare_scopes);
     *open = (tracekit_open_scopes){TK_MIN(chunk->end, selection->end), scopes.items, scopes.count};
     return tk_result_adopt(open, scopes.items) && ok;

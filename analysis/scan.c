@@ -115,9 +115,9 @@ static struct member *add_member(struct job *job) {
     return member;
 }
 
-static void remove_member(struct member *member) {
+static bool remove_member(struct member *member) {
     free(member->worker.state);
-    tk_worker_close(&member->worker);
+    return tk_worker_close(&member->worker);
 }
 
 /* Fewer helpers than were wanted only make the scan slower. */
@@ -173,7 +173,7 @@ bool tk_scan_chunks(const struct tk_selection *selection, const struct tk_scan *
     for (size_t i = 0; i < job.member_count; i++) {
         if (scan->finish && !scan->finish(&job.members[i].worker))
             job.failed = true;
-        remove_member(&job.members[i]);
+        job.failed |= !remove_member(&job.members[i]);
     }
     return !job.failed;
 }

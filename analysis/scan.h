@@ -46,7 +46,8 @@ bool tk_scan_chunks(const struct tk_selection *selection, const struct tk_scan *
 /* A worker outside any scan, for reading chunks of one's own choice. */
 bool tk_worker_open(struct tk_worker *worker, const struct tk_selection *selection);
 void tk_worker_move(struct tk_worker *worker, const struct tk_store_chunk *chunk);
-void tk_worker_close(struct tk_worker *worker);
+/* False if it could not read something for lack of memory. */
+bool tk_worker_close(struct tk_worker *worker);
 
 /* Whether the selection takes in all of the worker's chunk, on every thread. */
 bool tk_chunk_is_whole(const struct tk_worker *worker);

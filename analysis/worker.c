@@ -51,7 +51,7 @@ void tk_worker_move(struct tk_worker *worker, const struct tk_store_chunk *chunk
     scratch->reading_tracks = scratch->has_stacks = false;
 }
 
-void tk_worker_close(struct tk_worker *worker) {
+bool tk_worker_close(struct tk_worker *worker) {
     tracekit_profile *profile = worker->selection->profile;
     struct tk_worker_scratch *scratch = worker->scratch;
     tk_digests_return(worker);
@@ -59,7 +59,7 @@ void tk_worker_close(struct tk_worker *worker) {
     for (size_t i = 0; i < TK_LENGTH(scratch->joins); i++)
         scratch->joins[i].chunk = NULL;
     pthread_mutex_lock(&profile->spare_lock);
-    bool keep = profile->spare_count < MAX_SPARE_SCRATCH;
+    bool ok = !scratch->short_of_memory, keep = ok && profile->spare_count < MAX_SPARE_SCRATCH;
     if (keep) {
         scratch->next_spare = profile->spare_scratch;
         profile->spare_scratch = scratch;
@@ -68,14 +68,28 @@ void tk_worker_close(struct tk_worker *worker) {
     pthread_mutex_unlock(&profile->spare_lock);
     if (!keep)
         free_scratch(scratch);
+    return ok;
 }
 
 bool tk_chunk_is_whole(const struct tk_worker *worker) {
     return !worker->selection->threads && tk_covers_chunk(worker->selection, worker->chunk);
 }
 
-static void note_damage(struct tk_worker *worker, unsigned section) {
-    tk_store_note_damage(worker->selection->store, worker->chunk, section);
+void tk_worker_note_failure(struct tk_worker *worker, const struct tk_store_chunk *chunk,
+                            unsigned section) {
+    if (errno == ENOMEM)
+        worker->scratch->short_of_memory = true;
+    else
+        tk_store_note_damage(worker->selection->store, chunk, section);
+}
+
+void tk_worker_read(struct tk_worker *worker, const struct tk_store_chunk *chunk, unsigned section,
+                    struct tk_buffer *out) {
+    errno = 0;
+    if (tk_store_read(worker->selection->store, &worker->scratch->reader, chunk, section, out))
+        return;
+    out->count = 0;
+    worker->scratch->short_of_memory |= errno == ENOMEM;
 }
 
 const struct tk_buffer *tk_worker_section(struct tk_worker *worker, unsigned section) {
@@ -84,9 +98,7 @@ const struct tk_buffer *tk_worker_section(struct tk_worker *worker, unsigned sec
     if (scratch->loaded & TK_SECTION_BIT(section))
         return bytes;
     scratch->loaded |= TK_SECTION_BIT(section);
-    if (!(worker->chunk->sections & TK_SECTION_BIT(section)) ||
-        !tk_store_read(worker->selection->store, &scratch->reader, worker->chunk, section, bytes))
-        bytes->count = 0;
+    tk_worker_read(worker, worker->chunk, section, bytes);
     return bytes;
 }
 
@@ -100,13 +112,14 @@ const struct tk_track *tk_next_track(struct tk_worker *worker) {
         tk_track_reader_init(reader, section, worker->chunk->begin, worker->chunk->end);
         scratch->reading_tracks = true;
     }
+    errno = 0;
     for (uint32_t thread; !reader->failed && (thread = tk_track_next(reader));) {
         if (tk_selects_thread(worker->selection, thread) &&
             tk_track_decode(reader, &scratch->track))
             return &scratch->track;
     }
     if (reader->failed)
-        note_damage(worker, TK_SECTION_SCOPES);
+        tk_worker_note_failure(worker, worker->chunk, TK_SECTION_SCOPES);
     scratch->reading_tracks = false;
     return NULL;
 }
@@ -136,7 +149,7 @@ bool tk_next_record(struct tk_records *records, struct tk_record *record) {
                              tk_selects_thread(selection, record->thread)))
             return true;
     if (records->reader.failed)
-        note_damage(records->worker, records->reader.topic);
+        tk_store_note_damage(selection->store, records->worker->chunk, records->reader.topic);
     return false;
 }
 
@@ -147,10 +160,11 @@ const struct tk_stacks *tk_worker_stacks(struct tk_worker *worker) {
     if (!scratch->has_stacks) {
         const struct tk_buffer *section = tk_worker_section(worker, TK_SECTION_STACKS);
         scratch->has_stacks = true;
+        errno = 0;
         if (!section->count || !tk_stacks_decode(section, &scratch->stacks))
             scratch->stacks.nodes.count = 0;
         if (section->count && !scratch->stacks.nodes.count)
-            note_damage(worker, TK_SECTION_STACKS);
+            tk_worker_note_failure(worker, worker->chunk, TK_SECTION_STACKS);
     }
     return scratch->stacks.nodes.count ? &scratch->stacks : &none;
 }
@@ -174,9 +188,10 @@ const struct tk_outline *tk_worker_outline(struct tk_worker *worker, unsigned se
     struct tk_outline *outline = &worker->scratch->outline;
     if (!bytes->count)
         return NULL;
+    errno = 0;
     if (tk_outline_decode(bytes, worker->chunk->begin, worker->chunk->end, outline) &&
         has_possible_depths(outline))
         return outline;
-    note_damage(worker, section);
+    tk_worker_note_failure(worker, worker->chunk, section);
     return NULL;
 }

@@ -5,6 +5,8 @@
 #include "analysis/scan.h"
 #include "format/outline.h"
 
+#include <errno.h>
+
 /* One chunk's tracks, each decoded when a record first asks for it. */
 struct tk_join {
     const struct tk_store_chunk *chunk;
@@ -28,6 +30,7 @@ struct tk_worker_scratch {
     struct tk_buffer sections[TK_SECTION_LIMIT];
 
     bool reading_tracks, has_stacks;
+    bool short_of_memory; /* so something has read as empty that is not */
     struct tk_track_reader tracks;
     struct tk_track track;
     struct tk_stacks stacks;
@@ -43,6 +46,13 @@ struct tk_worker_scratch {
 
 /* The chunk's outline in one of its two sections; NULL if it has none. */
 const struct tk_outline *tk_worker_outline(struct tk_worker *worker, unsigned section);
+
+/* Reads a section; on failure `out` is empty. */
+void tk_worker_read(struct tk_worker *worker, const struct tk_store_chunk *chunk, unsigned section,
+                    struct tk_buffer *out);
+/* A decoder has failed. It was short of memory if errno, which was 0 before it, says so. */
+void tk_worker_note_failure(struct tk_worker *worker, const struct tk_store_chunk *chunk,
+                            unsigned section);
 
 void tk_join_free(struct tk_join *join);
 void tk_spare_scratch_free(tracekit_profile *profile);

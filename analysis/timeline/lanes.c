@@ -52,15 +52,22 @@ static bool stitch(const struct tk_lanes *lanes, struct tk_outline_span *last,
     return true;
 }
 
+static struct tk_outline *row_with_room(struct tk_lane *lane, size_t depth) {
+    if (!tk_extend(&lane->rows, depth + 1))
+        return NULL;
+    for (; lane->depth <= depth; lane->depth++)
+        lane->rows.items[lane->depth].count = 0;
+    struct tk_outline *row = &lane->rows.items[depth];
+    return tk_reserve(row, row->count + 1) && row->items ? row : NULL;
+}
+
 void tk_lane_add_slowly(struct tk_lanes *lanes, struct tk_lane *lane,
                         const struct tk_outline_span *piece) {
-    if (!tk_extend(&lane->rows, piece->depth + 1u)) {
+    struct tk_outline *row = row_with_room(lane, piece->depth);
+    if (!row) {
         lanes->failed = true;
         return;
     }
-    for (; lane->depth <= piece->depth; lane->depth++)
-        lane->rows.items[lane->depth].count = 0;
-    struct tk_outline *row = &lane->rows.items[piece->depth];
     struct tk_outline_span next = *piece, *last = row->count ? &tk_last(row) : NULL;
     if (last && next.begin < last->end) {
         next.begin = last->end;
@@ -73,7 +80,7 @@ void tk_lane_add_slowly(struct tk_lanes *lanes, struct tk_lane *lane,
     settle(lanes, row);
     if (joined)
         return;
-    lanes->failed |= !tk_push(row, next);
+    row->items[row->count++] = next;
     settle(lanes, row);
 }
 

@@ -6,3 +6,6 @@ foreach(name profile notes live commands)
   tracekit_test(analysis_${name} ${name}_test.c planted.c)
 endforeach()
 add_dependencies(analysis_commands_test tracekit_command)
+tracekit_test(analysis_shortage shortage_test.c model.c planted.c)
+target_link_options(analysis_shortage_test PRIVATE
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=reallocarray,--wrap=aligned_alloc)

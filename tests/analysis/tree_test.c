@@ -283,8 +283,8 @@ START_TEST(lines_count_each_sample_once) {
     const tracekit_line expected[] = {{11, {11, 3}, {11, 3}}, {12, {0, 0}, {4, 1}}};
     for (size_t i = 0; i < TK_LENGTH(expected); i++) {
         ck_assert_uint_eq(lines->lines[i].line, expected[i].line);
-        ck_assert_mem_eq(&lines->lines[i].self, &expected[i].self, sizeof(tracekit_cost));
-        ck_assert_mem_eq(&lines->lines[i].total, &expected[i].total, sizeof(tracekit_cost));
+        ck_assert(!memcmp(&lines->lines[i].self, &expected[i].self, sizeof(tracekit_cost)));
+        ck_assert(!memcmp(&lines->lines[i].total, &expected[i].total, sizeof(tracekit_cost)));
     }
     ck_assert(!ASK(tracekit_get_lines, profile, NULL, "other.c")->known);
 }
