@@ -1,8 +1,8 @@
 /* The C library functions that tracekit stands in front of (docs/sampling.md). They are weak, so a
  * host's or a sanitizer's own definitions win, and the sampler works without any of them. */
 #include "runtime/emit.h"
+#include "runtime/sanitizers.h"
 #include "sampler/clocks/threads.h"
-#include "sampler/sanitizers.h"
 #include "sampler/signal.h"
 #include "sampler/worker.h"
 

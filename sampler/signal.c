@@ -1,9 +1,9 @@
 #include "sampler/signal.h"
 
 #include "runtime/emit.h"
+#include "runtime/sanitizers.h"
 #include "sampler/handler/handler.h"
 #include "sampler/handler/space.h"
-#include "sampler/sanitizers.h"
 
 #include <dlfcn.h>
 #include <errno.h>

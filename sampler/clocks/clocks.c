@@ -1,11 +1,11 @@
 #include "runtime/emit.h"
+#include "runtime/sanitizers.h"
 #include "runtime/source.h"
 #include "sampler/clocks/plan.h"
 #include "sampler/clocks/watch.h"
 #include "sampler/handler/handler.h"
 #include "sampler/handler/snapshot.h"
 #include "sampler/proc.h"
-#include "sampler/sanitizers.h"
 #include "sampler/stacks/modules.h"
 
 #include <sys/syscall.h>

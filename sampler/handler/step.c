@@ -62,13 +62,26 @@ static enum tk_step move(struct tk_walk *walk, struct tk_position caller) {
     return TK_STEP_MORE;
 }
 
+/* With a link register, a frame pointer shows where the callee's frame record was, but not where
+ * its frame ended. So after a guess the stack pointer is only a lower bound. */
+static uint64_t find_sp(struct tk_walk *walk, const struct tk_rule *rule) {
+    const struct tk_position *at = &walk->at;
+    if (rule->flags & TK_RULE_SAVES_FP && at->fp - rule->fp_offset - at->sp < LARGEST_GUESSED_FRAME)
+        return at->fp - rule->fp_offset;
+    uint64_t word;
+    for (uint64_t sp = at->sp; sp - at->sp < TK_SMALLEST_PAGE / 4; sp += 2 * WORD)
+        if (tk_view_read(&walk->stack, sp + rule->return_offset, &word) &&
+            tk_follows_call(tk_plain_address(word)))
+            return sp;
+    return at->sp;
+}
+
 static enum tk_step apply_offsets(struct tk_walk *walk, const struct tk_rule *rule) {
     const struct tk_position *at = &walk->at;
     bool saves_fp = rule->flags & TK_RULE_SAVES_FP;
     uint64_t base = rule->kind == TK_RULE_FP ? at->fp : at->sp;
-    /* Here a frame pointer shows where the frame record is, but not where the frame ends. */
-    if (TK_HAS_LINK_REGISTER && at->guessed && rule->kind == TK_RULE_SP && saves_fp)
-        base = at->fp - rule->fp_offset;
+    if (TK_HAS_LINK_REGISTER && at->guessed && rule->kind == TK_RULE_SP)
+        base = find_sp(walk, rule);
     struct tk_position caller = {at->link, base + rule->sp_offset, at->fp,
                                  .fp_unknown = at->fp_unknown && !saves_fp};
     bool found = rule->flags & TK_RULE_IN_LINK

@@ -3,8 +3,8 @@
 #include "base/map.h"
 #include "base/os.h"
 #include "runtime/emit.h"
+#include "runtime/sanitizers.h"
 #include "sampler/handler/snapshot.h"
-#include "sampler/sanitizers.h"
 
 #include <errno.h>
 

@@ -1,9 +1,9 @@
 #include "sampler/stacks/finish.h"
 
 #include "runtime/emit.h"
+#include "runtime/sanitizers.h"
 #include "sampler/handler/snapshot.h"
 #include "sampler/proc.h"
-#include "sampler/sanitizers.h"
 #include "sampler/stacks/calls.h"
 #include "sampler/stacks/fallback.h"
 #include "sampler/stacks/modules.h"

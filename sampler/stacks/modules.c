@@ -2,8 +2,8 @@
 
 #include "base/os.h"
 #include "runtime/emit.h"
+#include "runtime/sanitizers.h"
 #include "sampler/handler/space.h"
-#include "sampler/sanitizers.h"
 #include "sampler/stacks/loaded.h"
 #include "sampler/stacks/names.h"
 

@@ -92,6 +92,7 @@ START_TEST(a_thousand_threads_use_no_descriptors_and_leave_no_timers) {
 END_TEST
 
 START_TEST(a_thread_made_before_the_start_is_sampled) {
+    need_real_machine();
     run_ok("%s" SAMPLED " thread_before_start", settings[1 + _i]);
     ck_assert_double_eq_tol(running_ns(read_samples("p.tracekit"), ";made_early;"), 400 * MS,
                             30 * MS);

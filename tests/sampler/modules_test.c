@@ -23,6 +23,7 @@ static void assert_no_mix_up(const struct samples *samples) {
 }
 
 START_TEST(a_plugin_rebuilt_a_thousand_times_keeps_its_names) {
+    need_real_machine();
     const struct samples *samples =
         record(5000, SAMPLED " reloads " HOSTS "%s_", _i ? "unstamped" : "plugin");
     if (!SANITIZED)
@@ -56,6 +57,8 @@ START_TEST(the_unwinding_libraries_stay_out_of_the_global_scope) {
 END_TEST
 
 START_TEST(without_libdw_libunwind_does_it_all) {
+    if (SIGNED_RETURNS)
+        skip_test("libunwind may not know of pointer authentication");
     run_ok("touch libdw.so.1");
     const struct samples *samples = record(200, "LD_LIBRARY_PATH=. " SAMPLED " deep 20");
     assert_contains(property(samples, TK_LIMIT_UNWINDING), "libdw");

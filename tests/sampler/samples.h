@@ -11,6 +11,13 @@
 #define AS_USER HOSTS "confined user "
 #define IN_SANDBOX HOSTS "confined sandbox "
 
+/* libunwind 1.6 gives up at a frame whose return address is signed. */
+#ifdef __ARM_FEATURE_PAC_DEFAULT
+#define SIGNED_RETURNS 1
+#else
+#define SIGNED_RETURNS 0
+#endif
+
 struct sample {
     struct tk_sample value;
     uint32_t thread;
@@ -53,7 +60,7 @@ void assert_stacks(const struct samples *samples, const char *part, const char *
 void assert_total(const struct samples *samples);
 
 void need_perf(void);
-/* An emulator has no perf events, and its CPU times and /proc are the emulator's own. */
+/* An emulator has no perf events, and its CPU times, addresses and /proc are its own. */
 void need_real_machine(void);
 
 #endif

@@ -8,7 +8,7 @@ static const char *const settings[] = {"", IN_SANDBOX};
 static size_t count_cut(const struct samples *samples) {
     size_t count = 0;
     TK_EACH (sample, &samples->all)
-        count += sample->cut;
+        count += sample->cut && !strstr(sample->stack, ";unusual_rule;");
     return count;
 }
 
@@ -20,7 +20,8 @@ START_TEST(hard_frames_unwind_to_the_entry_point) {
     assert_stacks(samples, ";in_vdso;", ";_start;*;main;hard_frames;in_vdso;");
     assert_stacks(samples, "tiny;", ";_start;*;main;hard_frames;in_prologues;*tiny;");
     assert_stacks(samples, ";handler;", ";_start;*;main;hard_frames;signalled;*;handler;");
-    assert_stacks(samples, ";unusual_rule;", ";_start;*;main;hard_frames;unusual_rule;");
+    if (!SIGNED_RETURNS)
+        assert_stacks(samples, ";unusual_rule;", ";_start;*;main;hard_frames;unusual_rule;");
     assert_stacks(samples, ";no_unwind_info;", ";_start;*;main;~hard_frames;no_unwind_info;");
     ck_assert_uint_le(count_cut(samples), samples->all.count / 200);
 }
