@@ -9,7 +9,8 @@ static int ascending(const void *a, const void *b) {
 }
 
 static double nearest_rank(const uint64_t *sorted, size_t count, unsigned percent) {
-    return (double)sorted[(count * percent + 99) / 100 - 1];
+    size_t rank = (count * percent + 99) / 100;
+    return (double)sorted[rank - 1];
 }
 
 /* A histogram's 1% is too much here: a budget of 16.7 ms is 0.2% above a refresh at 60 Hz. */

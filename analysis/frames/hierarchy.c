@@ -163,12 +163,13 @@ static tracekit_frame_node node_of(const struct hierarchy *tree, const struct en
 
 /* Depth first, without recursion: a host's thread may have a small stack. */
 static bool list_nodes(struct hierarchy *tree) {
-    TK_ARRAY(uint32_t) next = {0}; /* by path: the entry of its next child */
-    bool ok = tk_extend(&next, tree->branches.count + 1);
+    /* By path: the entry of its next child. */
+    uint32_t *next = calloc(tree->branches.count + 1, sizeof *next);
+    bool ok = next;
     for (size_t i = tree->entries.count; ok && i--;)
-        next.items[tree->entries.items[i].parent] = (uint32_t)i;
+        next[tree->entries.items[i].parent] = (uint32_t)i;
     for (uint32_t parent = 0, depth = 0; ok;) {
-        uint32_t at = next.items[parent]++;
+        uint32_t at = next[parent]++;
         if (at >= tree->entries.count || tree->entries.items[at].parent != parent) {
             if (!depth--)
                 break;
@@ -183,7 +184,7 @@ static bool list_nodes(struct hierarchy *tree) {
             depth++;
         }
     }
-    tk_array_free(&next);
+    free(next);
     return ok;
 }
 

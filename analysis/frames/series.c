@@ -213,14 +213,16 @@ static uint64_t start_of(const tracekit_run *run) {
 static bool combine(struct points *points, const tracekit_series *series,
                     const tracekit_series_options *options) {
     struct points merged = {0};
-    bool ok = tk_reserve(&merged, points->count + series->count + 1);
+    bool ok = true;
     size_t old = 0;
     for (size_t i = 0; ok && i <= series->count; i++) {
         const tracekit_series_point *point = i < series->count ? &series->points[i] : NULL;
-        while (old < points->count &&
-               (!point || position(options, &points->items[old]) <= position(options, point)))
-            merged.items[merged.count++] = points->items[old++];
-        ok = !point || add_point(&merged, options, *point, point->mean);
+        while (ok && old < points->count &&
+               (!point || position(options, &points->items[old]) <= position(options, point))) {
+            ok = tk_push(&merged, points->items[old]);
+            old++;
+        }
+        ok = ok && (!point || add_point(&merged, options, *point, point->mean));
     }
     tk_array_free(points);
     *points = merged;

@@ -33,7 +33,7 @@ static uint64_t parent_key(const struct tk_inquiry *inquiry, uint64_t key) {
 }
 
 static bool list_path(struct tk_inquiry *inquiry, uint64_t key) {
-    for (; !find(inquiry, key); key = parent_key(inquiry, key)) {
+    for (; !tk_map_get(&inquiry->indexes, key); key = parent_key(inquiry, key)) {
         struct tk_suspect path = {.side = (uint32_t)(key >> 32), .path = (uint32_t)key};
         if (!tk_push(&inquiry->paths, path) ||
             !tk_map_put(&inquiry->indexes, key, inquiry->paths.count))

@@ -258,7 +258,8 @@ static void run_on_gpu(struct game *game, const char *pass, double ms, enum plan
     uint64_t begin = SYNTH_START_MONOTONIC + game->driver.time;
     game->driver.time += length;
     RECORD(game, &game->driver, .kind = TK_RECORD_GPU_BREADCRUMB, .time = begin,
-           TK_FIELDS(1, begin, length, name->site, game->gpu_serial++));
+           TK_FIELDS(1, begin, length, name->site, game->gpu_serial));
+    game->gpu_serial++;
 }
 
 /* The render thread draws a frame while the main thread works on the next. */
