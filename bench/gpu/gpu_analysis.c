@@ -29,12 +29,12 @@ static void write_queue(uint64_t frame, uint64_t queue) {
         at = tk_gpu_put_number(at, sites[group % SITES] << 2 | TK_GPU_RUN_ORIGIN);
         at = tk_gpu_put_number(at, thread);
         at = tk_gpu_put_number(at, 2 * (group ? 1000 + (random >> 50) : begin - FRAME_NS / 2));
-        for (uint8_t i = 1; i < PER_GROUP; i++) {
+        for (int i = 1; i < PER_GROUP; i++) {
             random = random * 6364136223846793005u + 1442695040888963407u;
             uint64_t gap = (random >> 58) * 10, length = (random >> 32) % 9000 * 10;
             at = tk_gpu_put_number(at, gap << 1 | 1);
             at = tk_gpu_put_number(at, sites[(group * 3 + i) % SITES] << 2 | TK_GPU_RUN_ARGUMENTS);
-            at = tk_gpu_put_number(mempcpy(at, (uint8_t[]){1, i}, 2), length << 1);
+            at = tk_gpu_put_number(mempcpy(at, (uint8_t[]){1, (uint8_t)i}, 2), length << 1);
             time += gap + length;
         }
         at = tk_gpu_put_number(at, 0);

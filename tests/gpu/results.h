@@ -35,12 +35,12 @@ const char *lane_text(const char *lane);
 /* As "finished: a; in flight: b;". */
 const char *hang_text(const tracekit_gpu_hang *hang);
 
-#define assert_row(queue, name, times, total)                              \
-    do {                                                                   \
-        const tracekit_gpu_row *row_ = row_named(queue, name);             \
-        ck_assert_msg(row_, "no breadcrumb \"%s\"", name);                 \
-        ck_assert_uint_eq(row_->calls.count, times);                       \
-        assert_near(row_->total_ns, total, (total) / 200 + 200 * (times)); \
+#define assert_row(queue, name, times, total)                                \
+    do {                                                                     \
+        const tracekit_gpu_row *row_ = row_named(queue, name);               \
+        ck_assert_msg(row_, "no breadcrumb \"%s\"", name);                   \
+        ck_assert_uint_eq(row_->calls.count, times);                         \
+        assert_near(row_->total_ns, total, (total) / 200.0 + 200 * (times)); \
     } while (0)
 
 #define assert_near(value, expected, tolerance) \
