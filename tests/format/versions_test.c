@@ -30,11 +30,12 @@ END_TEST
 
 START_TEST(version_1_gives_fibers) {
     const struct facts *facts = read_facts(PROFILES "version-1-fibers.tracekit");
-    const tracekit_scope_row *task = scope_named(facts, "task 0");
-    ck_assert(facts->totals->complete && facts->open->count == 2 &&
+    /* Two jobs each run three times for 5 us, 1 us apart. The second never ends. */
+    const tracekit_scope_row *job = scope_named(facts, "job");
+    ck_assert(facts->totals->complete && facts->open->count == 1 &&
               facts->open->scopes[0].suspended);
-    ck_assert(task->calls.count == 1998 && task->total_ns == 32449335 &&
-              task->suspended_ns == 32537011);
+    ck_assert(job->calls.count == 1 && job->total_ns == 30000 && job->suspended_ns == 2000);
+    ck_assert_uint_eq(scope_named(facts, "update")->total_ns, 22500);
 }
 END_TEST
 
