@@ -19,13 +19,13 @@ if (missing) {
 const build = resolve(process.argv[2]);
 const folder = mkdtempSync(`${tmpdir()}/tracekit-page-`);
 process.chdir(folder);
-for (const variant of ["game", "slow", "hostile", "cut"])
+for (const variant of ["game", "slow", "hostile", "cut", "crowd"])
   execFileSync(`${build}/tests/viewer_plant`, [`${variant}.tracekit`, variant]);
 writeFileSync("game.c", "run_game();\r\nsolve(); // <b>bold</b>\r\nsearch();\r\ndraw();\r\n");
 
 const browser = await launchChromium();
 const context = await browser.newContext({
-  viewport: { width: 1400, height: 1100 },
+  viewport: { width: 1400, height: 1000 },
   reducedMotion: "reduce",
 });
 after(async () => {
@@ -150,6 +150,19 @@ test("the wheel, a drag and WASD move the view, and the ruler selects", () =>
     const range = await page.linkedRange("range");
     assertNear(range.begin, 21 * MS, 0.02 * MS);
     assertNear(range.end, 23 * MS, 0.02 * MS);
+  }));
+
+test("scrolling reaches the spans of any of many threads", () =>
+  view(["crowd"], AT_FRAME_2, async (page) => {
+    await page.page
+      .locator(".timeline .scroller")
+      .evaluate((element) => element.scrollTo(0, 10500));
+    await settle(page.page);
+    const { y } = await page.find("extra 195");
+    assert.match(
+      await page.tooltip({ x: await page.x(22 * MS, VIEW), y: y + 17 }),
+      /^animate Length 5.00 ms/,
+    );
   }));
 
 test("the panels describe the selected range", () =>
@@ -295,7 +308,7 @@ test("a profile that was cut short opens at its last moment", () =>
   view(["cut"], "", async (page) => {
     assert.match(await page.text("#title"), /Cut short/);
     assert.match(await page.text("#inspector"), /Open at the last moment main render/i);
-    await page.find("Frame 100");
+    await page.find("100");
   }));
 
 test("it follows a running program, and shows where it was killed", async () => {

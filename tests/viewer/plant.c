@@ -1,4 +1,5 @@
-/* plant OUT [slow | hostile | cut | source FILE]: writes a game's profile with known contents.
+/* plant OUT [slow | hostile | cut | crowd | source FILE]: writes a game's profile with known
+ * contents.
  *
  * The first mark is at 10 ms, and 100 frames of 10 ms follow. In each, thread "main" runs "update",
  * with "physics" (4 ms) and "pathfind" (1 ms) inside it, then "render" (3 ms). Frame 40 is a hitch:
@@ -6,7 +7,8 @@
  * There is also one of everything else that the viewer shows.
  *
  * slow: physics takes 5 ms, and the frame with it. hostile: every name ends in markup. cut: the
- * profile stops inside "render". source: the sampled functions are in FILE, not in game.c. */
+ * profile stops inside "render". crowd: 200 more threads each run one "animate" in frame 2. source:
+ * the sampled functions are in FILE, not in game.c. */
 #include "format/gpu_records.h"
 #include "format/memory_records.h"
 #include "format/sample_records.h"
@@ -124,6 +126,14 @@ static void run_gpu(uint64_t frame) {
            TK_FIELDS(GRAPHICS, signal, 2 * MS, sites.shadows, frame, 0, main_thread, begin + 1));
 }
 
+static void run_extra_thread(unsigned number) {
+    char name[32];
+    snprintf(name, sizeof name, "extra %u", number);
+    uint32_t thread = synth_thread(synth, name);
+    synth_begin(synth, thread, now, sites.job);
+    synth_end(synth, thread, now + 5 * MS);
+}
+
 static void run_frame(uint64_t frame) {
     const char *message = named("level loaded");
     if (frame == HITCH)
@@ -156,6 +166,8 @@ int main(int count, char **words) {
     now = 10 * MS;
     RECORD(main_thread, now, TK_RECORD_FRAME, TK_FIELDS(sites.frame, 0));
     for (uint64_t frame = 1; frame <= FRAMES; frame++) {
+        for (unsigned i = 1; frame == 2 && i <= 200 && strcmp(variant, "crowd") == 0; i++)
+            run_extra_thread(i);
         run_frame(frame);
         if (frame % 10 == 0)
             synth_cut(synth, now);

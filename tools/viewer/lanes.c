@@ -3,6 +3,8 @@
 #include "tools/output/tree.h"
 #include "tools/viewer/question.h"
 
+enum { KEY_SIZE = 48 };
+
 static void write_span(struct tk_json *json, const tracekit_span *span) {
     tk_json_array(json, NULL);
     tk_json_unsigned(json, NULL, span->begin_ns);
@@ -16,20 +18,30 @@ static void write_span(struct tk_json *json, const tracekit_span *span) {
     tk_json_end_array(json);
 }
 
-static void write_rows(struct tk_json *json, const tracekit_timeline_lane *lane) {
+static void write_rows(struct tk_json *json, const tracekit_timeline_lane *lane, size_t count) {
     tk_json_array(json, "rows");
-    for (size_t depth = 0, i = 0; i < lane->span_count; depth++) {
+    for (size_t depth = 0, i = 0; i < count; depth++) {
         tk_json_array(json, NULL);
-        for (; i < lane->span_count && lane->spans[i].depth <= depth; i++)
+        for (; i < count && lane->spans[i].depth <= depth; i++)
             write_span(json, &lane->spans[i]);
         tk_json_end_array(json);
     }
     tk_json_end_array(json);
 }
 
+/* Of many lanes, only the first few and those near the screen come with their spans. */
+static bool is_in_sight(struct question *question, size_t index, const char *key) {
+    enum { FEW_LANES = 24 };
+    const char *keys = text_argument(question, "in_sight");
+    char wanted[KEY_SIZE + 2];
+    snprintf(wanted, sizeof wanted, ",%s,", key);
+    return index < FEW_LANES || (keys && strstr(keys, wanted));
+}
+
 /* `gpu` is NULL for lanes of threads or fibers. */
-static void write_lanes(struct tk_json *json, const tracekit_timeline *timeline,
+static void write_lanes(struct question *question, const tracekit_timeline *timeline,
                         const tracekit_gpu_lane *gpu) {
+    struct tk_json *json = &question->json;
     tk_json_array(json, "labels");
     for (size_t i = 0; i < timeline->label_count; i++) {
         tk_json_object(json, NULL);
@@ -40,7 +52,7 @@ static void write_lanes(struct tk_json *json, const tracekit_timeline *timeline,
     tk_json_array(json, "lanes");
     for (size_t i = 0; i < timeline->lane_count; i++) {
         const tracekit_timeline_lane *lane = &timeline->lanes[i];
-        char key[48];
+        char key[KEY_SIZE];
         tk_json_object(json, NULL);
         if (gpu) {
             snprintf(key, sizeof key, "queue %u lane %d", gpu[i].queue->id, gpu[i].kind);
@@ -53,7 +65,8 @@ static void write_lanes(struct tk_json *json, const tracekit_timeline *timeline,
         }
         tk_json_string(json, "key", key);
         tk_json_string(json, "name", gpu ? gpu[i].queue->name : lane->name);
-        write_rows(json, lane);
+        tk_json_unsigned(json, "depth", lane->depth);
+        write_rows(json, lane, gpu || is_in_sight(question, i, key) ? lane->span_count : 0);
         tk_json_end_object(json);
     }
     tk_json_end_array(json);
@@ -72,7 +85,7 @@ bool answer_timeline(struct question *question) {
     if (!timeline)
         return false;
     tk_json_object(&question->json, NULL);
-    write_lanes(&question->json, timeline, NULL);
+    write_lanes(question, timeline, NULL);
     tk_json_end_object(&question->json);
     return release(timeline);
 }
@@ -95,7 +108,7 @@ bool answer_gpu_timeline(struct question *question) {
     if (!gpu)
         return false;
     tk_json_object(json, NULL);
-    write_lanes(json, &gpu->timeline, gpu->lanes);
+    write_lanes(question, &gpu->timeline, gpu->lanes);
     tk_json_array(json, "links");
     for (size_t i = 0; i < gpu->link_count; i++)
         write_link(json, &gpu->links[i]);

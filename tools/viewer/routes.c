@@ -58,7 +58,7 @@ struct errand {
 };
 
 static void *run_politely(void *context) {
-    enum { NICENESS = 15 };
+    enum { NICENESS = 5 };
     struct errand *errand = context;
     setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
     errand->answered = errand->answer(errand->question);

@@ -70,7 +70,7 @@
  * The label is an index, or -1. The last two are there for merged spans.
  * @typedef {[begin: number, end: number, label: number, flags: number, count?: number, busy?: number]} Span
  */
-/** @typedef {{ key: string, name: string, queue?: number, kind?: number, rows: Span[][] }} Lane */
+/** @typedef {{ key: string, name: string, queue?: number, kind?: number, depth: number, rows: Span[][] }} Lane */
 /** @typedef {{ labels: Label[], lanes: Lane[] }} Timeline */
 /** @typedef {Record<"from_queue" | "to_queue" | "from_ns" | "to_ns" | "value" | "stall_ns", number>} FenceLink */
 /** @typedef {[begin: number, end: number, cpu: number, ...byState: number[]]} StateSpan */

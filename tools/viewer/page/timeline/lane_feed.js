@@ -10,6 +10,8 @@ import { ROW, SpanLayer } from "./spans.js";
 
 /** A lane keeps up to so many empty rows before it shrinks. */
 const SPARE_ROWS = 4;
+/** So many always come with their spans, as in lanes.c. */
+const FEW_LANES = 24;
 
 /**
  * Every lane that has been seen, so that tracks keep their places during a pan.
@@ -17,7 +19,7 @@ const SPARE_ROWS = 4;
  * @extends {Feed<Name>}
  */
 export class LaneFeed extends Feed {
-  /** @type {Map<string, Lane & { depth: number }>} */
+  /** @type {Map<string, Lane>} */
   lanes = new Map();
 
   /**
@@ -31,7 +33,7 @@ export class LaneFeed extends Feed {
         Object.assign(lane, { rows: [], depth: Math.min(lane.depth, SPARE_ROWS) });
       for (const lane of this.answer?.lanes ?? []) {
         const before = depths.get(lane.key) ?? 1;
-        const depth = clamp(before, lane.rows.length, lane.rows.length + SPARE_ROWS);
+        const depth = clamp(before, lane.depth, lane.depth + SPARE_ROWS);
         this.lanes.set(lane.key, { ...lane, depth });
       }
       onChange();
@@ -39,7 +41,15 @@ export class LaneFeed extends Feed {
   }
 
   /**
-   * @param {Lane & { depth: number }} lane
+   * Which lanes to ask for the spans of, where there are too many to have them all.
+   * @param {string[]} keys Those of the tracks near the screen.
+   */
+  inSight(keys) {
+    return this.lanes.size > FEW_LANES ? `,${keys.join()},` : undefined;
+  }
+
+  /**
+   * @param {Lane} lane
    * @param {string} title
    * @param {SpanStyle} style
    * @returns {Track}

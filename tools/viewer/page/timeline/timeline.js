@@ -5,9 +5,10 @@ import { clamp } from "../core/format.js";
 import { recall, remember } from "../core/link.js";
 import { search } from "../core/search.js";
 import { color, themeChanged } from "../core/theme.js";
-import { drawOutline, drawText, setFont, Surface } from "../widgets/surface.js";
+import { drawOutline, drawText, Surface } from "../widgets/surface.js";
 import { showTooltip } from "../widgets/tooltip.js";
 import { arrowAt, drawArrow, legibleArrows } from "./arrows.js";
+import { drawName } from "./names.js";
 import * as ruler from "./ruler.js";
 import { GUTTER, Scene } from "./scene.js";
 import { Tracks } from "./tracks.js";
@@ -37,6 +38,8 @@ export class Timeline {
   #selecting = null;
   /** Where the link says to scroll to, until the tracks reach that far. */
   #linkedScroll;
+  /** @type {string[]} */
+  #keysInSight = [];
   #onFirstAnswer = () => {};
   /** @type {Promise<void>} */
   firstAnswer = new Promise((resolve) => (this.#onFirstAnswer = resolve));
@@ -102,8 +105,19 @@ export class Timeline {
   }
 
   #ask() {
-    if (this.#surface.width > GUTTER) this.#tracks.ask(this.#scene);
+    if (this.#surface.width > GUTTER) this.#tracks.ask(this.#scene, this.#keysInSight);
     this.#surface.redraw();
+  }
+
+  /** @param {PlacedTrack[]} visible */
+  #askIfScrolled(visible) {
+    if (visible.every(({ key }) => this.#keysInSight.includes(key))) return;
+    const { height } = this.#surface;
+    const near = this.#placed.filter(
+      (track) => track.top + track.height > -height / 2 && track.top < 1.5 * height,
+    );
+    this.#keysInSight = near.map(({ key }) => key);
+    this.#ask();
   }
 
   #rearrange() {
@@ -162,6 +176,7 @@ export class Timeline {
     const visible = this.#placed.filter(
       ({ top, height }) => top + height > 0 && top < scene.height,
     );
+    this.#askIfScrolled(visible);
     this.#drawTracks(scene, context, visible);
     this.#drawRuler(scene, context);
     const range = this.#selecting ?? this.#profile.range;
@@ -359,44 +374,4 @@ export class Timeline {
       this.scrollBy(track.top - this.#rulerHeight - 40);
     this.#surface.redraw();
   }
-}
-
-/**
- * A track's name, which stays in sight while any of the track is.
- * @param {CanvasRenderingContext2D} context
- * @param {PlacedTrack} track
- * @param {number} firstY
- * @param {string} [caption]
- */
-function drawName(context, { top, height, title, detail, heading, open }, firstY, caption) {
-  const y = Math.min(Math.max(top, firstY) + (heading ? 11 : 8), top + height - (caption ? 20 : 6));
-  const x = heading ? 22 : 32;
-  context.fillStyle = color("grid");
-  if (heading) context.fillRect(0, top, GUTTER, 1);
-  context.fillStyle = color(heading ? "text" : "muted");
-  setFont(context, heading ? 600 : 400);
-  const used = x + drawText(context, title, x, y, GUTTER - x - 6) + 6;
-  setFont(context);
-  context.strokeStyle = context.fillStyle = color("faint");
-  if (detail && context.measureText(detail).width < GUTTER - used - 4)
-    context.fillText(detail, used, y);
-  setFont(context, 400, 10);
-  if (caption) drawText(context, caption, x, y + 13, GUTTER - x - 3);
-  setFont(context);
-  if (open === undefined) return;
-  const corners = open
-    ? [
-        [-3, -2],
-        [0, 1],
-        [3, -2],
-      ]
-    : [
-        [-1, -4],
-        [2, -1],
-        [-1, 2],
-      ];
-  context.lineWidth = 1.5;
-  context.beginPath();
-  for (const [dx, dy] of corners) context.lineTo(x - 10 + dx, y + dy);
-  context.stroke();
 }

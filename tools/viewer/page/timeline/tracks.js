@@ -78,8 +78,11 @@ export class Tracks {
     rememberList(this.#profile.key("folds"), [...this.#flipped]);
   }
 
-  /** @param {import("./scene.js").Scene} scene */
-  ask(scene) {
+  /**
+   * @param {import("./scene.js").Scene} scene
+   * @param {string[]} keys Those of the tracks near the screen.
+   */
+  ask(scene, keys) {
     const { feeds } = this;
     const { info, subject, following } = this.#profile;
     const { has } = info;
@@ -90,6 +93,7 @@ export class Tracks {
     const window = { ...subject, at, begin: scene.begin - margin, end, resolution };
     const unfolded = info.threads.filter(({ id }) => this.#stacksAreOpen(id)).map(({ id }) => id);
     const thread = unfolded.length <= MOST_NAMED_THREADS ? unfolded.join() : undefined;
+    const laneKeys = [...new Set(keys.map((key) => key.replace("stacks", "thread")))];
     this.#weighSamples(scene);
     const showsSampled = unfolded.length < info.threads.length && !this.#tooManySamples;
 
@@ -116,8 +120,10 @@ export class Tracks {
       [has.counters && this.#isOpen("counters"), feeds.counters, { known: this.#counters.size }],
       [has.memory && this.#isOpen("memory"), feeds.memory, {}],
     ];
-    for (const [isWanted, feed, question] of questions)
-      if (isWanted) feed.ask({ ...window, ...question }, following);
+    for (const [isWanted, feed, question] of questions) {
+      const in_sight = feed instanceof LaneFeed && feed !== feeds.gpu && feed.inSight(laneKeys);
+      if (isWanted) feed.ask({ ...window, ...question, in_sight }, following);
+    }
   }
 
   /** From the top: threads with scopes, the GPU, fibers, plots, and then the other threads. */
@@ -254,7 +260,10 @@ export class Tracks {
       noun: "scope",
       pickOf: ({ kind, name }) => (kind === "scope" ? { kind, name } : null),
     };
-    const tracks = [...fibers.lanes.values()].map((lane) => fibers.track(lane, lane.name, style));
+    const tracks = [...fibers.lanes.values()].map((lane) => ({
+      ...fibers.track(lane, lane.name, style),
+      detail: lane.key.split(" ")[1],
+    }));
     return this.#group({ key: "fibers", title: "Fibers" }, tracks, this.#isOpen("fibers", false));
   }
 
