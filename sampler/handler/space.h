@@ -4,6 +4,7 @@
 #define TK_SAMPLER_HANDLER_SPACE_H
 
 #include "sampler/handler/walker.h"
+#include "sampler/stacks/recent.h"
 
 #include <signal.h>
 
@@ -22,6 +23,7 @@ struct tk_space {
     stack_t hosts_signal_stack; /* what the host believes to be set, while ours is */
     uint64_t kernel_entry[TK_MAX_STACK_FRAMES]; /* the frames of tk_account.last_in_kernel */
     struct tk_walker for_handler, for_calls;
+    struct tk_recent recent_calls;
 };
 
 extern __thread struct tk_space *tk_own_space;

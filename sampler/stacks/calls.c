@@ -76,6 +76,19 @@ static __attribute__((noinline)) bool emit_unfinished(const struct tk_record *re
     return true;
 }
 
+static inline struct tk_walked walk(struct tk_space *space, const struct tk_position *start,
+                                    uint64_t return_address) {
+    const struct tk_recent_key key = {start->sp, start->fp, return_address,
+                                      tk_space_stack(space, start->sp)};
+    const struct tk_recent_stack *known = tk_recent_find(&space->recent_calls, &key);
+    if (known)
+        return (struct tk_walked){tk_recent_frames(known), known->frame_count, TK_STEP_END};
+    struct tk_walked walked = tk_walker_walk(&space->for_calls, start, key.own_stack);
+    tk_walker_skip_to(&space->for_calls, &walked, return_address);
+    tk_recent_offer(&space->recent_calls, &key, &space->for_calls, &walked);
+    return walked;
+}
+
 void tk_calls_emit(struct tk_record *record, const void *return_address) {
     int error = errno;
     struct tk_space *space = tk_space();
@@ -85,10 +98,8 @@ void tk_calls_emit(struct tk_record *record, const void *return_address) {
     start.interrupted = false;
     struct tk_walked walked = {.end = TK_STEP_CUT};
     do {
-        if (space) {
-            walked = tk_walker_walk(&space->for_calls, &start, tk_space_stack(space, start.sp));
-            tk_walker_skip_to(&space->for_calls, &walked, (uintptr_t)return_address);
-        }
+        if (space)
+            walked = walk(space, &start, (uintptr_t)return_address);
         if (walked.end <= TK_STEP_CUT) {
             emit_walked(record, &walked);
             break;
