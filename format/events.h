@@ -29,6 +29,8 @@ enum {
         1 << 12,             /* a word: the frame count (16 bits), text size (16) and thread (32) */
     TK_SHAPE_TIME = 1 << 13, /* a word: the record's own time */
     TK_SHAPE_STACK_FLAGS_SHIFT = 14,
+    /* A word: the frame count (16 bits), and how far before the record, in its block, they lie. */
+    TK_SHAPE_SHARED_STACK = 1 << 16,
 };
 
 static inline unsigned tk_event_op(uint64_t word) {
@@ -78,6 +80,13 @@ static inline uint64_t *tk_event_copy(uint64_t *to, const void *from, size_t siz
     return to;
 }
 
+static inline void tk_event_publish(uint64_t *head, uint64_t ticks, uint64_t shape) {
+    /* Release: pairs with the packer's acquire load, so it never sees half a record. */
+    __atomic_store_n(
+        head, ticks << TRACEKIT_CODE_BITS_ | shape << TRACEKIT_OP_BITS_ | TRACEKIT_OP_RECORD_,
+        __ATOMIC_RELEASE);
+}
+
 static inline void tk_event_write(uint64_t *head, uint64_t ticks, const struct tk_record *fitted) {
     uint64_t *at = head + 1;
     uint64_t shape = fitted->kind | (unsigned)fitted->field_count << 8 |
@@ -94,16 +103,44 @@ static inline void tk_event_write(uint64_t *head, uint64_t ticks, const struct t
     at = tk_event_copy(at, fitted->fields, fitted->field_count * sizeof *at);
     at = tk_event_copy(at, fitted->frames, fitted->frame_count * sizeof *at);
     tk_event_copy(at, fitted->text, fitted->text_size);
-    /* Release: pairs with the packer's acquire load, so it never sees half a record. */
-    __atomic_store_n(
-        head, ticks << TRACEKIT_CODE_BITS_ | shape << TRACEKIT_OP_BITS_ | TRACEKIT_OP_RECORD_,
-        __ATOMIC_RELEASE);
+    tk_event_publish(head, ticks, shape);
+}
+
+/* For a record that has only fields and a stack, whose frames are in the block already. Returns the
+ * word after it. */
+static inline uint64_t *tk_event_write_sharing(uint64_t *head, uint64_t ticks,
+                                               const struct tk_record *record,
+                                               const uint64_t *frames) {
+    head[1] = record->frame_count | (uint64_t)(head - frames) << 16;
+    uint64_t *next = tk_event_copy(head + 2, record->fields, record->field_count * sizeof *head);
+    tk_event_publish(head, ticks,
+                     record->kind | (unsigned)record->field_count << 8 | TK_SHAPE_SHARED_STACK);
+    return next;
+}
+
+static inline const uint64_t *tk_event_read_sharing(const uint64_t *block, const uint64_t *head,
+                                                    const uint64_t *end, struct tk_record *record) {
+    uint32_t shape = tk_event_site(*head), field_count = shape >> 8 & 15;
+    if (end - head < 2 + field_count)
+        return NULL;
+    uint64_t count = (uint16_t)head[1], back = head[1] >> 16;
+    if (back > (uint64_t)(head - block) || count > TK_MIN(back, TK_MAX_STACK_FRAMES))
+        return NULL;
+    *record = (struct tk_record){.kind = (uint8_t)shape,
+                                 .field_count = (uint8_t)field_count,
+                                 .fields = head + 2,
+                                 .text = "",
+                                 .frame_count = (uint32_t)count,
+                                 .frames = head - back};
+    return head + 2 + field_count;
 }
 
 /* Returns the word after the record, or NULL if it is malformed. */
-static inline const uint64_t *tk_event_read(const uint64_t *head, const uint64_t *end,
-                                            struct tk_record *record) {
+static inline const uint64_t *tk_event_read(const uint64_t *block, const uint64_t *head,
+                                            const uint64_t *end, struct tk_record *record) {
     uint32_t shape = tk_event_site(*head);
+    if (shape & TK_SHAPE_SHARED_STACK)
+        return tk_event_read_sharing(block, head, end, record);
     const uint64_t *at = head + 1;
     if (end - at < !!(shape & TK_SHAPE_SIZES) + !!(shape & TK_SHAPE_TIME))
         return NULL;

@@ -121,7 +121,8 @@ static enum stop pack_block(struct tk_packer *packer, struct tk_stream *stream, 
         uint64_t ticks = event_ticks(packer->begin.ticks, stream->block, word);
         bool is_record = tk_event_op(word) == TRACEKIT_OP_RECORD_;
         struct tk_record record;
-        const uint64_t *next = is_record ? tk_event_read(at, end, &record) : NULL;
+        const uint64_t *next =
+            is_record ? tk_event_read(end - TK_BLOCK_WORDS, at, end, &record) : NULL;
         bool nests = !next || TK_TOPIC_OF(record.kind) == TK_TOPIC_NESTING;
         if (ticks >= packer->cut ||
             (nests && !tk_nesting_reserve(packer, stream, (size_t)(end - at)))) {

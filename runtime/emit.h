@@ -37,6 +37,30 @@ __attribute__((always_inline)) static inline void tk_emit(const struct tk_record
     }
 }
 
+/* As tk_emit, for a record that has only fields and a whole stack, which recurs. `*copy`, at first
+ * NULL, remembers where those frames were last written. If that is in the thread's current block,
+ * the record points there, and far fewer cache lines go to the collector and back. */
+static inline void tk_emit_recurring(const struct tk_record *record, const uint64_t **copy) {
+    tracekit_lane *lane = tracekit_lane_();
+    uint64_t *at = lane->cursor;
+    const uint64_t *frames = *copy;
+    size_t count = record->frame_count;
+    bool shares =
+        (uintptr_t)at + (2u + record->field_count) * sizeof *at <= (uintptr_t)lane->limit &&
+        (uintptr_t)lane->limit - (uintptr_t)frames <= TK_BLOCK_WORDS * sizeof *at &&
+        (uintptr_t)frames + count * sizeof *at <= (uintptr_t)at;
+    /* The block may have been recycled since. */
+    uint64_t difference = 0;
+    for (size_t i = 0; shares && i < count; i++)
+        difference |= frames[i] ^ record->frames[i];
+    if (shares && !difference) {
+        lane->cursor = tk_event_write_sharing(at, tracekit_ticks_(), record, frames);
+    } else {
+        tk_emit(record);
+        *copy = (const uint64_t *)((uintptr_t)tracekit_lane_()->cursor - count * sizeof *at);
+    }
+}
+
 /* As tk_emit, for a definition that this and every later recording needs, a forked child's too. It
  * works while stopped. An identical one is kept once. */
 void tk_define(const struct tk_record *record);

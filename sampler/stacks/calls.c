@@ -76,17 +76,19 @@ static __attribute__((noinline)) bool emit_unfinished(const struct tk_record *re
     return true;
 }
 
-static inline struct tk_walked walk(struct tk_space *space, const struct tk_position *start,
-                                    uint64_t return_address) {
-    const struct tk_recent_key key = {start->sp, start->fp, return_address,
-                                      tk_space_stack(space, start->sp)};
-    const struct tk_recent_stack *known = tk_recent_find(&space->recent_calls, &key);
-    if (known)
-        return (struct tk_walked){tk_recent_frames(known), known->frame_count, TK_STEP_END};
-    struct tk_walked walked = tk_walker_walk(&space->for_calls, start, key.own_stack);
-    tk_walker_skip_to(&space->for_calls, &walked, return_address);
-    tk_recent_offer(&space->recent_calls, &key, &space->for_calls, &walked);
-    return walked;
+static bool emit_recent(struct tk_record *record, struct tk_space *space,
+                        const struct tk_recent_key *key) {
+    struct tk_recent_stack *known = tk_recent_find(&space->recent_calls, key);
+    if (!known)
+        return false;
+    record->frames = tk_recent_frames(known);
+    record->frame_count = known->frame_count;
+    if (record->text_size || record->time || record->thread || record->stack_flags)
+        emit_walked(record,
+                    &(struct tk_walked){tk_recent_frames(known), known->frame_count, TK_STEP_END});
+    else
+        tk_emit_recurring(record, &known->copy);
+    return true;
 }
 
 void tk_calls_emit(struct tk_record *record, const void *return_address) {
@@ -98,8 +100,15 @@ void tk_calls_emit(struct tk_record *record, const void *return_address) {
     start.interrupted = false;
     struct tk_walked walked = {.end = TK_STEP_CUT};
     do {
-        if (space)
-            walked = walk(space, &start, (uintptr_t)return_address);
+        if (space) {
+            const struct tk_recent_key key = {start.sp, start.fp, (uintptr_t)return_address,
+                                              tk_space_stack(space, start.sp)};
+            if (emit_recent(record, space, &key))
+                break;
+            walked = tk_walker_walk(&space->for_calls, &start, key.own_stack);
+            tk_walker_skip_to(&space->for_calls, &walked, key.return_address);
+            tk_recent_offer(&space->recent_calls, &key, &space->for_calls, &walked);
+        }
         if (walked.end <= TK_STEP_CUT) {
             emit_walked(record, &walked);
             break;

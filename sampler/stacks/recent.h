@@ -11,6 +11,7 @@ enum { TK_RECENT_SET_BITS = 9, TK_RECENT_WAYS = 2, TK_RECENT_STAMPS = 2 };
 
 struct tk_recent_stack {
     uint64_t high, fp, fp_mask;
+    const uint64_t *copy; /* see tk_emit_recurring */
     uint16_t check_count, frame_count, stamp_count;
     struct tk_recent_check {
         uint64_t address, word;
@@ -22,7 +23,7 @@ struct tk_recent {
     uint32_t generation, used, misses;
     struct tk_recent_way {
         uint64_t sp, return_address;
-        const struct tk_recent_stack *stack;
+        struct tk_recent_stack *stack;
     } sets[1 << TK_RECENT_SET_BITS][TK_RECENT_WAYS];
     uint64_t words[1 << 15];
 };
@@ -62,8 +63,8 @@ static inline bool tk_recent_holds(const struct tk_recent_stack *stack,
 }
 
 /* The stack that the thread is in now, or NULL. */
-static inline const struct tk_recent_stack *tk_recent_find(struct tk_recent *recent,
-                                                           const struct tk_recent_key *key) {
+static inline struct tk_recent_stack *tk_recent_find(struct tk_recent *recent,
+                                                     const struct tk_recent_key *key) {
     if (recent->generation != __atomic_load_n(&tk_shared_code.generation, __ATOMIC_ACQUIRE) ||
         key->sp < key->own_stack.low)
         return NULL;
