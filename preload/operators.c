@@ -42,11 +42,11 @@ enum { ALIGNED = 1, NOTHROW = 2, ARRAY = 4 };
 #define INDEX(symbol, form) INDEX##symbol,
 enum { NEW_OPERATORS(INDEX) DELETE_OPERATORS(INDEX) OPERATOR_COUNT };
 
-#define ENTRY(symbol, form) {#symbol, form, NULL, false},
+#define ENTRY(symbol, form) {#symbol, NULL, form, false},
 static struct cxx_operator {
     const char *symbol;
-    unsigned form;
     operator_function *next; /* NULL in a C program, whose plugins may still be C++ */
+    unsigned form;
     bool bypasses_malloc;
 } operators[] = {NEW_OPERATORS(ENTRY) DELETE_OPERATORS(ENTRY)};
 
@@ -142,9 +142,9 @@ static inline void call_delete(const struct cxx_operator *entry, void *block, ui
     }
 }
 
-#define DEFINE_NEW(symbol, form)                                                 \
-    EXPORTED void *symbol(size_t size, uintptr_t second, uintptr_t third) {      \
-        return call_new(&operators[INDEX##symbol], size, second, third, CALLER); \
+#define DEFINE_NEW(symbol, form)                                                         \
+    EXPORTED __typeof__(void *) symbol(size_t size, uintptr_t second, uintptr_t third) { \
+        return call_new(&operators[INDEX##symbol], size, second, third, CALLER);         \
     }
 #define DEFINE_DELETE(symbol, form)                                           \
     EXPORTED void symbol(void *block, uintptr_t second, uintptr_t third) {    \

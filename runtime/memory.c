@@ -23,8 +23,8 @@ struct tracking {
     uint64_t interval; /* the mean bytes between samples, or 0 */
     bool ever_sampled; /* so a free with no allocation is no fault */
     bool overflowed;   /* `blocks` lacks some, so every free is recorded */
-    _Alignas(64) uint32_t unsampled_blocks;
-    _Alignas(64) struct tk_blocks blocks;
+    uint32_t unsampled_blocks;
+    struct tk_blocks blocks;
 };
 
 static struct tracking *tracking;

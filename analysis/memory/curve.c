@@ -71,7 +71,7 @@ static void *build_curve(const struct tk_selection *selection, uint64_t pool) {
     curve->selection = selection;
     struct tk_replay replay = {selection, .end = selection->end,
                                .pool = (const char *)(uintptr_t)pool,
-                               .heap.observer = {curve, on_change}};
+                               .heap.observer = {.context = curve, .change = on_change}};
     bool ok = tk_replay(&replay);
     for (size_t i = 0; ok && i < replay.pools.names.count; i++)
         ok = tk_push(&curve->pools, tk_row_name(&replay.pools, i, TK_HEAP_POOL_NAME));

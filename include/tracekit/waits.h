@@ -84,7 +84,7 @@ TRACEKIT_INLINE_ int tracekit_is_held_(int result) {
 /* Runs statements that set `tracekit_result_`. `tracekit_id_` is 0 if nothing is being recorded. */
 #define TRACEKIT_THEN_HELD_(type, name, lock, ...)                                     \
     (__extension__({                                                                   \
-        type *const tracekit_lock_ = (lock);                                           \
+        __typeof__(type) *const tracekit_lock_ = (lock);                               \
         uint32_t tracekit_site_id_ = 0;                                                \
         int tracekit_result_;                                                          \
         TRACEKIT_WITH_SITE_(name, tracekit_site_id_ = tracekit_id_);                   \
@@ -105,11 +105,11 @@ TRACEKIT_INLINE_ int tracekit_is_held_(int result) {
                 tracekit_lock_gave_up(TRACEKIT_WORD_(tracekit_lock_));                         \
         })
 
-#define TRACEKIT_GIVE_(type, give, lock)       \
-    (__extension__({                           \
-        type *const tracekit_lock_ = (lock);   \
-        TRACEKIT_LOCK_RELEASE(tracekit_lock_); \
-        give(tracekit_lock_);                  \
+#define TRACEKIT_GIVE_(type, give, lock)                 \
+    (__extension__({                                     \
+        __typeof__(type) *const tracekit_lock_ = (lock); \
+        TRACEKIT_LOCK_RELEASE(tracekit_lock_);           \
+        give(tracekit_lock_);                            \
     }))
 
 #else

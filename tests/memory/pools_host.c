@@ -91,6 +91,24 @@ static void repeat_pattern(void) {
     }
 }
 
+/* The three reach the macro with the same stack pointer, so only a word further out differs. */
+#define CALLER(name, offset)   \
+    FUNCTION void name(void) { \
+        make_particle(offset); \
+    }
+CALLER(from_fire, 0)
+CALLER(from_rain, 32)
+CALLER(from_dust, 64)
+
+static void alternate_callers(void) {
+    void (*const callers[])(void) = {from_fire, from_rain, from_rain, from_dust,
+                                     from_dust, from_dust, from_fire};
+    for (volatile int i = 0; i < 70000; i++) {
+        callers[i % 7]();
+        TRACEKIT_POOL_RESET("frame arena");
+    }
+}
+
 static void sample_midway(uint64_t blocks) {
     for (uint64_t i = 1; i <= blocks; i++)
         TRACEKIT_ALLOC(i << 4, 16);
@@ -110,6 +128,8 @@ int main(int count, char **arguments) {
         pause_midway();
     else if (!strcmp(what, "hand-over"))
         hand_over();
+    else if (!strcmp(what, "alternate"))
+        alternate_callers();
     else if (!strcmp(what, "pattern"))
         repeat_pattern();
     else if (!strcmp(what, "sample-midway") && count > 2)

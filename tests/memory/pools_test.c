@@ -36,6 +36,19 @@ START_TEST(pools_scopes_frames_and_stacks_are_recorded) {
 }
 END_TEST
 
+START_TEST(stacks_that_differ_only_further_out_are_kept_apart) {
+    record("", "alternate");
+    const tracekit_tree *tree =
+        ASK(memory_tree, NULL,
+            &(tracekit_memory_tree_options){
+                .shape = {.bottom_up = true, .focus = "make_particle", .max_depth = 2}});
+    ck_assert_uint_eq(tree->count, 4);
+    for (size_t i = 1; i < tree->count; i++)
+        ck_assert_uint_eq(tree->nodes[i].total.count,
+                          strcmp(tree->nodes[i].label->name, "from_dust") ? 20000 : 30000);
+}
+END_TEST
+
 START_TEST(a_pause_makes_no_leak_and_no_fault) {
     const tracekit_memory *memory = record("", "pause");
     ck_assert(memory->total.allocated_bytes == 100 && memory->total.leaked_bytes == 0);
@@ -125,7 +138,7 @@ START_TEST(the_command_shows_each_view) {
     ck_assert_int_eq(number_in("--json", "leaked_bytes"), 8192);
     ck_assert_int_eq(number_in("--json --pool 'Frame Arena' --frames 2-3", "allocations"), 50);
     ck_assert_int_eq(number_in("--json --show list --live", "matching"), 2);
-    ck_assert_int_eq(number_in("--json --bottom-up --node 1", "matching"), 1);
+    ck_assert_int_eq(number_in("--json --flat --node 1", "matching"), 550);
     const char *const expected[][2] = {{"", "double free"},
                                        {"", "load_texture"},
                                        {"--csv", "\nparticles,550,17600,3200,"},
@@ -163,6 +176,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, pools_scopes_frames_and_stacks_are_recorded);
+    tcase_add_test(tests, stacks_that_differ_only_further_out_are_kept_apart);
     tcase_add_test(tests, a_pause_makes_no_leak_and_no_fault);
     tcase_add_test(tests, one_address_that_threads_pass_around_stays_in_order);
     tcase_add_test(tests, a_flight_recorders_window_has_no_faults);
