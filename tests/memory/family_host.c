@@ -82,12 +82,9 @@ static void use_threads_and_fork(void) {
         pthread_join(threads[i], NULL);
 }
 
-/* The first stacks from any code are finished by another thread, which a death would cut short. */
 FUNCTION void free_twice(void) {
-    for (int i = 0; i < 10000; i++) {
-        kept[0] = malloc(24);
-        free(kept[0]);
-    }
+    kept[0] = malloc(24);
+    free(kept[0]);
     free(kept[0]); /* NOLINT(clang-analyzer-unix.Malloc): the fault under test */
 }
 

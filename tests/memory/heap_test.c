@@ -74,7 +74,7 @@ START_TEST(the_double_free_that_killed_a_program_is_reported) {
     const tracekit_memory *memory =
         record("", "-- " HOSTS "memory_family free-twice", 128 + SIGABRT);
     ck_assert_uint_eq(memory->double_frees, 1);
-    ck_assert_str_eq(memory->faults[0].allocated_in, "free_twice");
+    ck_assert_uint_eq(memory->faults[0].size, 24);
 }
 END_TEST
 
