@@ -16,6 +16,11 @@ static json_t *info_of(const char *path) {
     return parse(run_ok(TRACEKIT "info '%s' --json", path));
 }
 
+static void need_system_programs(void) {
+    if (SANITIZED)
+        skip_test("a sanitized library cannot be preloaded into the system's programs");
+}
+
 START_TEST(an_unmodified_program_gets_a_sampled_profile_under_its_own_name) {
     struct outcome outcome = run(TRACEKIT "run '" PLAIN "'");
     ck_assert_int_eq(outcome.status, 0);
@@ -27,6 +32,7 @@ START_TEST(an_unmodified_program_gets_a_sampled_profile_under_its_own_name) {
 END_TEST
 
 START_TEST(streams_arguments_and_status_pass_through) {
+    need_system_programs();
     struct outcome outcome = run("echo in | " TRACEKIT "run -o p sh -c 'cat; echo \"$@\"; "
                                  "echo err >&2; exit 7' sh --help 'a  b'");
     ck_assert_int_eq(outcome.status, 7);
@@ -36,6 +42,7 @@ START_TEST(streams_arguments_and_status_pass_through) {
 END_TEST
 
 START_TEST(options_become_variables_and_beat_those_already_set) {
+    need_system_programs();
     const char *seen = run_ok("TRACEKIT_SAMPLE_HZ=5 " TRACEKIT "run -o p --hz 2kHz --clock Timer "
                               "--ring 8M --hitch 20ms env");
     assert_contains(seen, "TRACEKIT_SAMPLE_HZ=2000\n");
@@ -51,6 +58,7 @@ START_TEST(options_become_variables_and_beat_those_already_set) {
 END_TEST
 
 START_TEST(the_program_inherits_the_callers_descriptors_and_ignored_signals) {
+    need_system_programs();
     const char *const show = "sh -c 'ls /proc/self/fd | grep \"^.$\" | grep -v 3; "
                              "grep SigIgn /proc/self/status'";
     ck_assert_str_eq(
@@ -60,6 +68,7 @@ START_TEST(the_program_inherits_the_callers_descriptors_and_ignored_signals) {
 END_TEST
 
 START_TEST(each_process_file_is_listed_and_an_older_one_is_not) {
+    need_system_programs();
     run_ok("mkdir out && " TRACEKIT "run -o out/p.1.tracekit true");
     const char *said =
         run(TRACEKIT "run -o out/p.tracekit sh -c \"cd /; '" PLAIN "'; '" PLAIN "'; :\"").err;
@@ -166,9 +175,8 @@ START_TEST(a_hung_program_is_saved_from_outside) {
 END_TEST
 
 START_TEST(memory_is_tracked_by_option_or_variable) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    skip_test("a sanitizer's allocator comes before the hooks");
-#endif
+    if (SANITIZED)
+        skip_test("a sanitizer's allocator comes before the hooks");
     run_ok(_i ? TRACEKIT "run -o p --memory '" PLAIN "'"
               : "TRACEKIT_MEMORY=on " TRACEKIT "run -o p '" PLAIN "'");
     ck_assert_int_ge(integer_at(parse(run_ok(TRACEKIT "memory p --json")), "allocations"), 1000);
@@ -177,6 +185,7 @@ START_TEST(memory_is_tracked_by_option_or_variable) {
 END_TEST
 
 START_TEST(it_runs_from_a_prefix_with_a_space_and_a_colon) {
+    need_system_programs();
     run_ok("mkdir -p 'a b:c/bin' && cp " TRACEKIT "'a b:c/bin' && ln -s 'a b:c/bin/tracekit' link");
     struct outcome outcome = run("./link run -o p true");
     ck_assert_int_eq(outcome.status, 2);
@@ -196,9 +205,8 @@ static void compile(const char *flags) {
 }
 
 START_TEST(a_program_built_with_asan_is_profiled) {
-#ifdef __SANITIZE_THREAD__
-    skip_test("two sanitizers cannot share a process");
-#endif
+    if (THREAD_SANITIZED)
+        skip_test("two sanitizers cannot share a process");
     compile("-fsanitize=address");
     run_ok(TRACEKIT "run ./game");
     assert_contains(run_ok(TRACEKIT "report game.tracekit"), "\n  spin ");

@@ -95,6 +95,7 @@ START_TEST(numbers_ignore_the_hosts_decimal_comma) {
         "END LC_NUMERIC\\n' >comma && localedef -c -i ./comma ./xx");
     if (!setlocale(LC_NUMERIC, "xx"))
         skip_test("localedef could not make a locale; it needs the package locales");
+    unsetenv("LOCPATH"); /* glibc's newlocale leaks a copy of it */
     ck_assert_str_eq(localeconv()->decimal_point, ",");
     struct tk_buffer out = {0};
     tk_put_real(&out, 0.1);
