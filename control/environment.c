@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "control/finish.h"
+#include "control/misspelt.h"
 #include "control/recording.h"
 #include "runtime/collector.h"
 #include "runtime/emit.h"
@@ -107,7 +108,9 @@ void tk_environment_start(void) {
     tk_busy_begin();
     read_sampling(&options);
     read_ring(&options);
-    if (out || options.sample_hz || options.ring_bytes || options.hitch_ns) {
+    bool recording = out || options.sample_hz || options.ring_bytes || options.hitch_ns;
+    tk_report_idle_variables(recording);
+    if (recording) {
         char *path;
         enum tk_role role = join_run(out, &path);
         options.path = path;

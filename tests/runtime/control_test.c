@@ -89,6 +89,12 @@ START_TEST(a_bad_variable_or_path_gets_one_message_and_the_game_runs_on) {
         {"TRACEKIT_RING=big", "is not a size"},
         {"TRACEKIT_RING=64", "smallest ring"},
         {"TRACEKIT_HITCH=slow", "is not a length of time"},
+        {"TRACEKIT_OUTPUT=p", "TRACEKIT_OUTPUT has no effect; did you mean TRACEKIT_OUT?"},
+        {"TRACEKIT_HZ=1000", "did you mean TRACEKIT_SAMPLE_HZ?"},
+        {"TRACEKIT_OUT=p TRACEKIT_HICTH=20ms", "did you mean TRACEKIT_HITCH?"},
+        {"tracekit_ring=64M", "did you mean TRACEKIT_RING?"},
+        {"TRACEKIT_ENABLE=1", "to record, set TRACEKIT_OUT"},
+        {"TRACEKIT_OUT=p TRACEKIT_MEMORY=1", "tracekit run --memory"},
         {"TRACEKIT_OUT=absent/p", "absent/p: No such file"},
         {"TRACEKIT_OUT=.", "is a folder"},
         {"mkfifo pipe; TRACEKIT_OUT=pipe", "not a regular file"},
@@ -100,6 +106,15 @@ START_TEST(a_bad_variable_or_path_gets_one_message_and_the_game_runs_on) {
         assert_contains(outcome.err, cases[i][1]);
         ck_assert_str_eq(strchr(outcome.err, '\n'), "\n");
     }
+}
+END_TEST
+
+START_TEST(variables_of_build_scripts_get_no_message) {
+    struct outcome outcome = run(
+        "TRACEKIT_DIR=/opt TRACEKIT_ROOT=/opt TRACEKIT_PATH=/opt TRACEKIT_VERSION=1 "
+        "TRACEKIT_WERROR=ON TRACEKIT_INSTALL=ON TRACEKIT_ENABLED=1 TRACEKIT_DISABLE=1 "
+        "TRACEKIT_TOOLS=ON TRACEKIT_TESTS=ON TRACEKIT_=1 TRACEKIT_MEMORY=0 " HOSTS "control work");
+    ck_assert_str_eq(outcome.err, "");
 }
 END_TEST
 
@@ -132,6 +147,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_rate_alone_records_under_the_programs_name_and_keeps_the_last_run);
     tcase_add_test(tests, variables_are_read_as_people_type_them);
     tcase_add_test(tests, a_bad_variable_or_path_gets_one_message_and_the_game_runs_on);
+    tcase_add_test(tests, variables_of_build_scripts_get_no_message);
     tcase_add_test(tests, an_export_extension_gives_the_export_and_the_profile);
     tcase_add_test(tests, a_set_user_id_program_ignores_the_variables);
 }
