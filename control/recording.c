@@ -135,13 +135,10 @@ bool tk_recording_start(const tracekit_options *options, enum tk_role role, cons
     return started;
 }
 
-static void stop_sampler(void) {
-    if (!now.sampler_on)
-        return;
+static void stop_clocks(void) {
+    if (now.sampler_on)
+        tk_sampler_stop_clocks();
     now.sampler_on = false;
-    tk_sampler_stop_clocks();
-    tk_collector_flush();
-    tk_sampler_finish();
 }
 
 void tk_recording_stop(void) {
@@ -151,7 +148,9 @@ void tk_recording_stop(void) {
     cancel_start_on_demand();
     if (now.state == RUNNING) {
         now.state = STOPPED;
-        stop_sampler();
+        stop_clocks();
+        tk_collector_seal();
+        tk_sampler_finish();
         char *path = strdup(tk_collector_path());
         if (tk_collector_stop() && path)
             tk_announce_profile(path, now.role != TK_ROLE_CHILD ? now.export_path : NULL);
@@ -263,10 +262,9 @@ static void finish_at_exit(void *unused) {
     tk_pool_unlink();
 }
 
-/* A copy that has recorded is pinned, so for it this is the process's exit. Sampling ends here,
- * while the libraries that it uses are whole; the rest waits until every library's destructors have
- * run. An exit from a signal handler that interrupted tracekit leaves the profile as any other
- * death does. */
+/* A copy that has recorded is pinned, so for it this is the process's exit. The clocks stop here;
+ * the rest waits until every library's destructors have run. An exit from a signal handler that
+ * interrupted tracekit leaves the profile as any other death does. */
 void tk_recording_unload(void) {
     if (tk_is_raw_fork() || tk_is_busy())
         return;
@@ -279,7 +277,7 @@ void tk_recording_unload(void) {
     cancel_start_on_demand();
     bool has_recorded = now.owner == getpid();
     if (has_recorded)
-        stop_sampler();
+        stop_clocks();
     else
         tk_threads_unload();
     leave();

@@ -29,7 +29,8 @@ static struct collector {
     struct tk_output output;
     const struct tk_source_hooks *hooks;
     void (*on_failure)(void);
-    bool stopping, failed;
+    bool sealing, stopping, failed;
+    bool sealed;                          /* the last chunk of data has been written */
     uint32_t flushes_asked, flushes_done; /* the second is a futex */
 } collector;
 
@@ -54,6 +55,8 @@ static bool pass(bool forced, tracekit_error *error) {
         done = tk_pack(&packer, now, false);
         if (packer.failed)
             return tk_fail(error, "out of memory while writing %s", collector.output.file.path);
+        if (collector.sealed)
+            packer.data.count = 0;
         if (!tk_output_write(&collector.output, &packer, error))
             return false;
         tk_pool_commit(&packer);
@@ -101,9 +104,10 @@ static bool collect_until_stopped(tracekit_error *error) {
             exit_with_host();
             due = now + PASS_NS;
         }
-        packer.ending = stopping;
-        if (!pass(stopping, error))
+        packer.ending = flushing && TK_LOAD(collector.sealing);
+        if (!pass(packer.ending, error))
             return false;
+        collector.sealed |= packer.ending;
         if (stopping)
             return tk_output_end(&collector.output, error);
         if (flushing)
@@ -245,6 +249,13 @@ void tk_collector_flush(void) {
     while (__atomic_load_n(&collector.flushes_done, __ATOMIC_ACQUIRE) == done &&
            !__atomic_load_n(&collector.failed, __ATOMIC_ACQUIRE))
         tk_futex_wait(&collector.flushes_done, done, PASS_NS);
+}
+
+void tk_collector_seal(void) {
+    if (tracekit_gate_())
+        tk_gate_set(TK_GATE_PAUSED);
+    TK_STORE(collector.sealing, true);
+    tk_collector_flush();
 }
 
 bool tk_collector_stop(void) {

@@ -19,7 +19,10 @@ bool tk_collector_start(const tracekit_options *options, enum tk_role role,
 const char *tk_collector_path(void);
 /* Returns once everything recorded so far is in the file. */
 void tk_collector_flush(void);
-/* Closes the gate and finishes the file. False if it is not whole. */
+/* Ends the profile's time. From then on only definitions are written, so the time that it takes to
+ * name functions is not charged to the host. */
+void tk_collector_seal(void);
+/* After that, closes the gate and finishes the file. False if it is not whole. */
 bool tk_collector_stop(void);
 /* In a forked child, which has no collector. */
 void tk_collector_forget(void);

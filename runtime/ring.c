@@ -262,8 +262,10 @@ static bool learn_definitions(struct tk_ring *ring, const struct tk_packer *pack
 }
 
 bool tk_ring_write(struct tk_ring *ring, const struct tk_packer *packer) {
-    struct tk_chunk_header data;
-    tk_chunk_header_load(&data, packer->data.items);
+    struct tk_chunk_header data = {
+        .sequence = packer->sequence - 1, .begin = packer->begin.ns, .end = packer->begin.ns};
+    if (packer->data.count)
+        tk_chunk_header_load(&data, packer->data.items);
     errno = ENOMEM;
     return tk_keeper_add(&ring->keeper, packer->marks.items, packer->marks.count) &&
            learn_definitions(ring, packer, &data) && write_chunks(ring, &packer->definitions) &&
