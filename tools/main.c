@@ -1,4 +1,5 @@
 /* Finds the command, prepares what its traits ask for, and runs it. */
+#include "base/spelling.h"
 #include "tools/manual/manual.h"
 #include "tools/options.h"
 #include "tools/query.h"
@@ -55,6 +56,20 @@ static bool is_any(const char *word, const char *a, const char *b, const char *c
     return strcmp(word, a) == 0 || strcmp(word, b) == 0 || strcmp(word, c) == 0;
 }
 
+static int refuse_command(const char *word) {
+    if (strstr(word, ".tracekit"))
+        return fail("name a command before the profile, as in: tracekit report %s", word);
+    struct tk_guess guess = {.typed = word, .size = strlen(word)};
+    TK_EACH (command, listed_commands())
+        tk_guess_consider(&guess, (*command)->name);
+    /* Other profilers' words for it. */
+    if (is_any(word, "record", "capture", "profile"))
+        guess.best = "run";
+    if (guess.best)
+        return fail("\"%s\" is not a command; did you mean \"%s\"?", word, guess.best);
+    return fail("\"%s\" is not a command; \"tracekit --help\" lists them", word);
+}
+
 static int dispatch(int count, char **words) {
     if (count == 0) {
         print_overview();
@@ -73,10 +88,8 @@ static int dispatch(int count, char **words) {
         count--, words++;
     }
     const struct command *command = find_command(words[0]);
-    if (!command && strstr(words[0], ".tracekit"))
-        return fail("name a command before the profile, as in: tracekit report %s", words[0]);
     if (!command)
-        return fail("\"%s\" is not a command; \"tracekit --help\" lists them", words[0]);
+        return refuse_command(words[0]);
     struct call call = {0};
     int status = parse_options(command, count, words, &call.arguments) ? run_command(command, &call)
                                                                        : EXIT_CANNOT;

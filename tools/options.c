@@ -1,5 +1,6 @@
 #include "tools/options.h"
 
+#include "base/spelling.h"
 #include "tools/registry.h"
 
 #include <getopt.h>
@@ -117,30 +118,41 @@ static void describe_to_getopt(struct parser *parser) {
     need_memory(tk_push(&parser->long_options, (struct option){0}));
 }
 
+static void refuse_option(const struct parser *parser, const char *word) {
+    const char *name = parser->command->name;
+    struct tk_guess guess = {.typed = word, .size = strcspn(word, "=")};
+    TK_EACH (option, &parser->options)
+        tk_guess_consider(&guess, (*option)->name);
+    if (guess.best)
+        fail("%s has no option %s; did you mean --%s?", name, word, guess.best);
+    else
+        fail("%s has no option %s; see \"tracekit %s --help\"", name, word, name);
+}
+
 static void explain_misuse(const struct parser *parser, const char *word) {
     const struct command_option *option = option_for(parser, optopt);
-    const char *name = parser->command->name;
     if (option && option->flag)
         fail("--%s takes no value", option->name);
     else if (option)
         fail("--%s needs a value: --%s %s", option->name, option->name, option_argument(option));
     else
-        fail("%s has no option %s; see \"tracekit %s --help\"", name,
-             optopt ? (char[]){'-', (char)optopt, 0} : word, name);
+        refuse_option(parser, word);
 }
 
 static bool read_words(struct parser *parser, int count, char **words, struct words *arguments) {
     const char *letters = tk_buffer_text(&parser->letters);
     struct words *taker = arguments;
-    for (int code;
-         (code = getopt_long(count, words, letters, parser->long_options.items, NULL)) != -1;) {
+    /* `at` is the word being read: optind passes a word only after its last letter. */
+    for (int code, at = optind;
+         (code = getopt_long(count, words, letters, parser->long_options.items, NULL)) != -1;
+         at = optind) {
         if (code == ARGUMENT) {
             need_memory(tk_push(taker, optarg));
             continue;
         }
         const struct command_option *option = option_for(parser, code);
         if (!option)
-            explain_misuse(parser, words[optind - 1]);
+            explain_misuse(parser, words[at]);
         if (!option || !set_option(option, optarg))
             return false;
         taker = option->list ? option->list : arguments;
