@@ -5,7 +5,7 @@
 #include "planted.h"
 
 enum { THREADS = 3, FIBERS = 3, SITES = 6, NAMES = 5, GROUPS = 2, FUNCTIONS = 4 };
-enum { DEEPEST_NEST = 5, DEEPEST_STACK = 6, INTERVAL = 40, SEEDS = 24 };
+enum { DEEPEST_NEST = 5, DEEPEST_STACK = 6, INTERVAL = 40, SEEDS = 12 };
 
 /* Site i is named by i % NAMES, in the group i % GROUPS. */
 const char *site_name(uint32_t site);

@@ -398,7 +398,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, trees_match_the_model, 0, SEEDS);
-    tcase_add_loop_test(tests, a_repeated_list_of_functions_matches_the_model, 0, SEEDS / 4);
+    tcase_add_loop_test(tests, a_repeated_list_of_functions_matches_the_model, 0, SEEDS / 2);
     tcase_add_test(tests, inlines_are_shown_or_folded);
     tcase_add_test(tests, nodes_group_by_line_or_address);
     tcase_add_test(tests, lines_count_each_sample_once);
