@@ -112,7 +112,7 @@ static double mean_of(const struct tk_lineup *lineup, const struct tk_contender 
     return sum / (double)(end - first);
 }
 
-static double samples_in(const tracekit_frame_row *row) {
+static double calls_in(const tracekit_frame_row *row) {
     return row ? row->calls_per_frame.mean * (double)row->calls_per_frame.count : 0;
 }
 
@@ -122,11 +122,14 @@ static double sampling_noise(const tracekit_frame_row *row, unsigned measure, bo
     const tracekit_distribution *values = distribution_of(row, measure);
     double count = (double)values->count;
     if (row->subject == TRACEKIT_SUBJECT_FUNCTION)
-        return 1 / sqrt(TK_MAX(samples_in(row), 1));
+        return 1 / sqrt(TK_MAX(calls_in(row), 1));
     if (measure == TAIL)
         return TK_MAX(1 - values->p95 / values->p99, 0.02) / sqrt(count / 100);
-    if (measure == MEAN || measure == SELF_MEAN)
-        return by_luck ? sqrt(TK_MAX(1 / (double)row->frames - 1 / count, 0)) : 0;
+    if (measure == MEAN || measure == SELF_MEAN) {
+        /* A long call is in several frames, but is one piece of luck. */
+        double occasions = TK_MIN((double)row->frames, TK_MAX(calls_in(row), 1));
+        return by_luck ? sqrt(TK_MAX(1 / occasions - 1 / count, 0)) : 0;
+    }
     /* The quickest frames show the scatter that is the work's own. */
     double quick = tk_measures[measure].of_self ? row->self_p10_ns : row->p10_ns;
     return TK_MIN(1 - values->p50 / values->p90, 1 - quick / values->p50) / sqrt(count);
@@ -227,7 +230,7 @@ static void choose_gauges(struct tk_lineup *lineup, bool has_scopes) {
 static bool is_seen_enough(const struct tk_lineup *lineup, const struct tk_contender *contender) {
     double samples = 0;
     for (size_t run = 0; run < run_count(lineup); run++)
-        samples += samples_in(contender->rows[run]);
+        samples += calls_in(contender->rows[run]);
     return contender->subject != TRACEKIT_SUBJECT_FUNCTION ||
            samples >= LEAST_SAMPLES_A_RUN * (double)run_count(lineup);
 }

@@ -7,8 +7,8 @@ enum {
     /* A frame is judged by so many on each side. Longer slow runs are a heavier scene. */
     REACH = 32,
     WINDOW = 2 * REACH + 1,
-    /* Less is not seen at any refresh rate, and is what a busy machine adds by chance. */
-    LEAST_EXTRA_NS = 2000000,
+    /* Less is under one refresh at 240 Hz, and is what a scheduler's time slice adds by chance. */
+    LEAST_EXTRA_NS = 4000000,
     MAX_WARM_UP_FRAMES = 8,
     SEARCH_FOR_TYPICAL = 256,
 };

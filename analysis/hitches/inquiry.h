@@ -64,7 +64,7 @@ tracekit_cause_kind tk_kind_of_suspect(const struct tk_inquiry *inquiry,
 tracekit_cause_change tk_change_of_suspect(const struct tk_suspect *suspect);
 /* Whether it is known to have spent its extra time on a CPU, or ready for one. */
 bool tk_suspect_was_running(const struct tk_suspect *suspect);
-/* Whether the frame lasted a whole number of typical frames, as one that misses a refresh does. */
+/* Whether typical frames keep to a beat, and this one lasted a whole number of them. */
 bool tk_frame_missed_refresh(const struct tk_inquiry *inquiry);
 
 void tk_assign_blame(struct tk_inquiry *inquiry);

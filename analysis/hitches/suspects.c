@@ -1,4 +1,5 @@
 /* Compares each path with typical frames, and keeps those whose extra time matters. */
+#include "analysis/frames/shares.h"
 #include "analysis/frames/waiting.h"
 #include "analysis/hitches/inquiry.h"
 
@@ -156,7 +157,14 @@ static void compare_path(const struct tk_inquiry *inquiry, struct tk_suspect *pa
 
 bool tk_frame_missed_refresh(const struct tk_inquiry *inquiry) {
     double refreshes = inquiry->length / inquiry->typical_length;
-    return refreshes > 1.5 && fabs(refreshes - round(refreshes)) < 0.06;
+    size_t on_time = 0;
+    for (size_t i = 0; i < inquiry->typical_count; i++) {
+        double length =
+            (double)tk_frame_length(&inquiry->evidence->frames.items[inquiry->typical_frames[i]]);
+        on_time += fabs(length / inquiry->typical_length - 1) < 0.025;
+    }
+    return 2 * on_time > inquiry->typical_count && refreshes > 1.5 &&
+           fabs(refreshes - round(refreshes)) < 0.06;
 }
 
 /* When other work uses up the slack before a refresh, the wait for the next one grows by up to a

@@ -138,7 +138,7 @@ static int run(struct call *call) {
 static const struct command_option options[] = {
     {"over", .duration = &wanted.over_ns,
      .help =
-         "Take every frame that is longer than this. By default, a hitch is at least 1.5 times and 2 ms longer than the frames around it."},
+         "Take every frame that is longer than this. By default, a hitch is at least 1.5 times and 4 ms longer than the frames around it."},
     {"explain", .argument = "FRAME", .number = &one_frame, .given = &has_one_frame,
      .help = "Explain this one frame, slow or not."},
     {"warm-up", .flag = &wanted.warm_up, .help = "Count slow frames at the start of the run too."},

@@ -78,7 +78,7 @@ typedef struct tracekit_hitches {
 } tracekit_hitches;
 
 typedef struct tracekit_hitch_options {
-    /* Every frame longer than this. By default, those that are at least 1.5 times and 2 ms longer
+    /* Every frame longer than this. By default, those that are at least 1.5 times and 4 ms longer
      * than the frames around them, and well outside those frames' spread. */
     uint64_t over_ns;
     size_t limit;   /* list only the worst so many; 0 for all */
