@@ -66,18 +66,13 @@ static bool visit(void *context, const struct tk_record *record, uint32_t path) 
         static const uint8_t states[] = {[TK_SWITCH_IN] = TRACEKIT_THREAD_RUNNING,
                                          [TK_SWITCH_BLOCKED] = TRACEKIT_THREAD_BLOCKED,
                                          [TK_SWITCH_PREEMPTED] = TRACEKIT_THREAD_PREEMPTED};
-        if (!schedule->precision)
-            schedule->precision = TRACEKIT_SPLIT_EXACT;
         return append(thread,
                       (struct tk_piece){.begin = record->time,
                                         .cpu = (int16_t)(change.cpu <= INT16_MAX ? change.cpu : -1),
                                         .state = states[change.type]});
     }
-    if (tk_decode_thread_time(record, &reading)) {
-        if (thread->has_reading)
-            schedule->precision = TRACEKIT_SPLIT_COARSE;
+    if (tk_decode_thread_time(record, &reading))
         return add_reading(thread, record->time, &reading);
-    }
     return record->kind != TK_RECORD_SWITCHES_LOST ||
            append(thread, unknown_from(tk_last(&thread->pieces).begin));
 }
@@ -99,6 +94,23 @@ static int by_id(const void *a, const void *b) {
                       ((const struct tk_scheduled_thread *)b)->id);
 }
 
+/* A thread has only readings of its CPU time until its switches are being recorded, so a little
+ * mixed time does not make the whole coarse. */
+static tracekit_precision judge_precision(const struct tk_schedule *schedule) {
+    double known = 0, mixed = 0;
+    for (size_t i = 0; i < schedule->threads.count; i++) {
+        const struct tk_pieces *pieces = &schedule->threads.items[i].pieces;
+        for (const struct tk_piece *piece = pieces->items; piece < &tk_last(pieces); piece++) {
+            double length = (double)(piece[1].begin - piece->begin);
+            known += piece->state == TRACEKIT_THREAD_UNKNOWN ? 0 : length;
+            mixed += piece->mixed ? length : 0;
+        }
+    }
+    return known == 0           ? TRACEKIT_SPLIT_NONE
+           : mixed > known / 10 ? TRACEKIT_SPLIT_COARSE
+                                : TRACEKIT_SPLIT_EXACT;
+}
+
 static bool end_threads(const struct tk_selection *whole, struct tk_schedule *schedule) {
     tk_sort(&schedule->threads, by_id);
     for (size_t i = 0; i < schedule->threads.count; i++) {
@@ -109,6 +121,7 @@ static bool end_threads(const struct tk_selection *whole, struct tk_schedule *sc
             !tk_map_put(&schedule->indexes, thread->id, i + 1))
             return false;
     }
+    schedule->precision = judge_precision(schedule);
     return true;
 }
 

@@ -161,6 +161,7 @@ static tracekit_thread_split split_thread(const struct tk_selection *selection,
     const struct tk_piece *piece = tk_piece_at(&thread->pieces, begin);
     tk_split_add_stretch(&row.split, piece, begin, end);
     for (; piece->begin < end; piece++) {
+        row.has_switches |= !piece->mixed && piece->state != TRACEKIT_THREAD_UNKNOWN;
         bool counts = !piece->mixed && piece->begin >= begin;
         row.blocks += counts && piece->state == TRACEKIT_THREAD_BLOCKED;
         row.preemptions += counts && piece->state == TRACEKIT_THREAD_PREEMPTED;

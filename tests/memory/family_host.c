@@ -15,14 +15,14 @@
 
 extern void *early_block;
 static void *volatile kept[2];
-static volatile size_t too_much = SIZE_MAX / 2;
+static volatile size_t too_much = SIZE_MAX / 2, nothing;
 
 /* Ten allocations, of 11,111 bytes in all. */
 FUNCTION void use_each_function(void) {
     void *aligned = NULL;
     REQUIRE(posix_memalign(&aligned, 256, 1000) == 0);
     void *blocks[] = {aligned,
-                      malloc(0),
+                      malloc(nothing),
                       calloc(10, 10),
                       realloc(realloc(NULL, 1), 8000),
                       reallocarray(NULL, 5, 2),
@@ -52,7 +52,7 @@ FUNCTION void fail_to_grow(void) {
 
 FUNCTION void shrink_to_nothing(void) {
     kept[1] = malloc(50);
-    free(realloc(kept[1], 0));
+    free(realloc(kept[1], nothing));
 }
 
 /* Each frees blocks that the others made. */

@@ -181,6 +181,16 @@ START_TEST(cpu_time_gives_a_coarse_split) {
 }
 END_TEST
 
+START_TEST(a_few_readings_before_the_switches_begin_leave_the_split_exact) {
+    struct synth *synth = one_thread();
+    RECORD(synth, 1, 0, TK_RECORD_THREAD_TIME, 0);
+    RECORD(synth, 1, 100, TK_RECORD_THREAD_TIME, 100);
+    RECORD(synth, 1, 100, TK_RECORD_SWITCH, TK_SWITCH_IN);
+    ck_assert_uint_eq(main_split(synth, 10000)[TRACEKIT_THREAD_RUNNING], 10000);
+    ck_assert_int_eq(ASK(scheduling, NULL)->precision, TRACEKIT_SPLIT_EXACT);
+}
+END_TEST
+
 START_TEST(what_was_not_measured_is_never_shown_as_zero) {
     struct synth *synth = one_thread();
     RECORD(synth, 1, 0, TK_RECORD_THREAD_TIME, 0);
@@ -205,5 +215,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, every_split_matches_the_model, 0, 20);
     tcase_add_test(tests, time_whose_switches_were_lost_is_unknown);
     tcase_add_test(tests, cpu_time_gives_a_coarse_split);
+    tcase_add_test(tests, a_few_readings_before_the_switches_begin_leave_the_split_exact);
     tcase_add_test(tests, what_was_not_measured_is_never_shown_as_zero);
 }

@@ -7,7 +7,7 @@
 enum view { SUMMARY, THREADS, SCOPES, FRAMES, LOCKS, HOLDERS, WAITS, JOBS, PATH, TREE };
 enum { SUMMARY_ROWS = 8, PATH_ROWS = 24, LISTED_WAITS = 100 };
 
-static unsigned view;
+static unsigned chosen_view;
 static bool view_given, blocked;
 static struct shape_options shaping;
 
@@ -22,11 +22,11 @@ struct answers {
     const tracekit_tree *tree;
 };
 
-static bool shows(enum view first, enum view last) {
+static bool shows(enum view view, enum view first, enum view last) {
     return view == SUMMARY || (view >= first && view <= last);
 }
 
-static bool ask(struct call *call, struct answers *to) {
+static bool ask(struct call *call, enum view view, struct answers *to) {
     tracekit_profile *profile = call->profile;
     const tracekit_query *query = &call->query;
     tracekit_error *error = &call->error;
@@ -34,13 +34,15 @@ static bool ask(struct call *call, struct answers *to) {
                                              shaping.by_thread, shaping.shape};
     size_t waits = view == SUMMARY ? LISTED_WAITS : 0;
     return (to->info = tracekit_get_info(profile, error)) &&
-           (!shows(THREADS, FRAMES) ||
+           (!shows(view, THREADS, FRAMES) ||
             (to->scheduling = tracekit_get_scheduling(profile, query, error))) &&
-           (!shows(LOCKS, HOLDERS) || (to->locks = tracekit_get_locks(profile, query, error))) &&
-           (!shows(WAITS, WAITS) ||
+           (!shows(view, LOCKS, HOLDERS) ||
+            (to->locks = tracekit_get_locks(profile, query, error))) &&
+           (!shows(view, WAITS, WAITS) ||
             (to->waits = tracekit_get_lock_waits(profile, query, waits, error))) &&
-           (!shows(JOBS, JOBS) || (to->flows = tracekit_get_flows(profile, query, 1, error))) &&
-           (!shows(PATH, PATH) ||
+           (!shows(view, JOBS, JOBS) ||
+            (to->flows = tracekit_get_flows(profile, query, 1, error))) &&
+           (!shows(view, PATH, PATH) ||
             (to->paths = tracekit_get_critical_paths(profile, query, error))) &&
            (view != TREE || (to->tree = tracekit_get_wait_tree(profile, query, &tree, error)));
 }
@@ -52,7 +54,7 @@ static const char *why_no_scheduling(const tracekit_scheduling *scheduling) {
 }
 
 /* Why the view has nothing to show, or NULL. */
-static const char *missing(const struct answers *answers) {
+static const char *missing(enum view view, const struct answers *answers) {
     const tracekit_info *info = answers->info;
     const char *clock = profile_property(info, "sample.clock");
     if (view >= THREADS && view <= FRAMES && !answers->scheduling->precision)
@@ -144,7 +146,7 @@ static void write_summary(struct call *call, const struct answers *answers) {
     tk_json_end_object(&call->json);
 }
 
-static void show(struct call *call, const struct answers *answers) {
+static void show(struct call *call, enum view view, const struct answers *answers) {
     if (view == THREADS)
         thread_split_table(call, NULL, answers->scheduling);
     else if (view == SCOPES)
@@ -163,15 +165,16 @@ static void show(struct call *call, const struct answers *answers) {
         path_step_table(call, NULL, answers->info, answers->paths->paths, answers->paths->count);
     else if (view == TREE)
         print_tree(call, NULL, answers->tree, blocked ? "Samples" : "Waits");
-    else if (call->format == OUTPUT_JSON)
+    else if (view == SUMMARY && call->format == OUTPUT_JSON)
         write_summary(call, answers);
-    else
+    else if (view == SUMMARY)
         print_summary(call, answers);
     if (view == TREE)
         explain_shape(call, &shaping);
 }
 
 static int run(struct call *call) {
+    enum view view = (enum view)chosen_view;
     if (!settle_shape(call, &shaping))
         return EXIT_CANNOT;
     if (view_given && view != TREE && (shaping.given || blocked))
@@ -182,12 +185,12 @@ static int run(struct call *call) {
         view = SCOPES;
     struct answers answers = {0};
     int status = 0;
-    if (!ask(call, &answers))
+    if (!ask(call, view, &answers))
         status = fail("%s", call->error.message);
-    else if (missing(&answers))
-        status = fail("%s has nothing for that. %s", call->path, missing(&answers));
+    else if (missing(view, &answers))
+        status = fail("%s has nothing for that. %s", call->path, missing(view, &answers));
     else
-        show(call, &answers);
+        show(call, view, &answers);
     const void *results[] = {answers.info,  answers.scheduling, answers.locks, answers.waits,
                              answers.flows, answers.paths,      answers.tree};
     for (size_t i = 0; i < TK_LENGTH(results); i++)
@@ -196,7 +199,7 @@ static int run(struct call *call) {
 }
 
 static const struct command_option options[] = {
-    {"show", .choice = &view, .given = &view_given,
+    {"show", .choice = &chosen_view, .given = &view_given,
      .choices = (const char *const[]){"summary", "threads", "scopes", "frames", "locks", "holders",
                                       "waits", "jobs", "path", "tree", NULL},
      .help = "What to show: the time of each thread, scope or frame on and off the CPU; locks, "

@@ -50,7 +50,7 @@ void thread_split_table(struct call *call, const char *key, const tracekit_sched
         table_id(&table, row->thread);
         table_text(&table, row->name);
         table_split(&table, &row->split);
-        if (scheduling->precision == TRACEKIT_SPLIT_EXACT || row->blocks || row->preemptions) {
+        if (row->has_switches) {
             table_count(&table, row->blocks);
             table_count(&table, row->preemptions);
         } else {

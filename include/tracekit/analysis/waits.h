@@ -23,14 +23,15 @@ typedef struct tracekit_time_split {
 typedef enum tracekit_precision {
     TRACEKIT_SPLIT_NONE,   /* the profile has nothing on scheduling */
     TRACEKIT_SPLIT_COARSE, /* from CPU time: good for a frame, an estimate for a shorter scope */
-    TRACEKIT_SPLIT_EXACT   /* from context switches */
+    TRACEKIT_SPLIT_EXACT   /* from context switches, for at least nine tenths of the time */
 } tracekit_precision;
 
 typedef struct tracekit_thread_split {
     uint32_t thread;
     const char *name;
     tracekit_time_split split;
-    uint64_t blocks, preemptions; /* how many; only where the split is exact */
+    bool has_switches;
+    uint64_t blocks, preemptions; /* how many, if it has */
 } tracekit_thread_split;
 
 typedef struct tracekit_scope_split {
