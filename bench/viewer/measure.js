@@ -175,6 +175,26 @@ const peakMemory = (pid) =>
   Number(readFileSync(`/proc/${pid}/status`, "utf8").match(/VmHWM:\s*(\d+)/)?.[1]) / 1024;
 
 /**
+ * From starting the command until a new tab has drawn the timeline.
+ * @param {import("playwright-core").Browser} browser
+ * @param {string} path
+ */
+async function timeFirstPicture(browser, path) {
+  const page = await browser.newPage({ viewport: SCREEN });
+  const start = Date.now();
+  const viewer = await startViewer(build, [path]);
+  await page.goto(viewer.address, { waitUntil: "commit" });
+  const drawn = await page.evaluate(async () => {
+    while (!document.querySelector(".timeline[data-drawn]"))
+      await new Promise((resolve) => setTimeout(resolve, 5));
+    return Date.now();
+  });
+  await page.close();
+  await viewer.stop();
+  return drawn - start;
+}
+
+/**
  * @param {Page} page
  * @param {string} path
  */
@@ -182,12 +202,10 @@ async function measureInBrowser(page, path) {
   const start = performance.now();
   const viewer = await startViewer(build, [path]);
   await page.goto(viewer.address, { waitUntil: "commit" });
-  await page.waitForFunction(() => document.querySelector(".timeline[data-drawn]"));
-  printRow("first picture, from starting the command", performance.now() - start, "ms", 1000);
   await page.waitForFunction(
     () => document.querySelector(".flame") && document.body.ariaBusy !== "true",
   );
-  printRow("flame graph and overview too", performance.now() - start, "ms");
+  printRow("flame graph and overview", performance.now() - start, "ms");
   /** @type {Info} */
   const info = await (await fetch(`${viewer.address}api/info`)).json();
   const { steps, times } = await tour(page, info);
@@ -204,6 +222,14 @@ async function measureInBrowser(page, path) {
  */
 async function measure(browser, path) {
   console.log(`-- ${basename(path)}`);
+  printRow(
+    "first picture, with the browser or the file cold",
+    await timeFirstPicture(browser, path),
+    "ms",
+  );
+  const firsts = [];
+  for (let run = 0; run < 3; run++) firsts.push(await timeFirstPicture(browser, path));
+  printTimes("first picture", firsts, 1000);
   const page = await browser.newPage({ viewport: SCREEN });
   page.setDefaultTimeout(0);
   const { steps, info } = await measureInBrowser(page, path);

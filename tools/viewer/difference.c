@@ -23,14 +23,13 @@ struct difference {
 static bool read_runs(struct question *question, tracekit_query queries[SIDES],
                       tracekit_run runs[SIDES]) {
     const struct tk_viewer *viewer = question->viewer;
-    if (viewer->profile_count < SIDES)
-        return tk_fail(&question->error, "there is one profile; give tracekit view two to compare");
     queries[0] = queries[1] = question->query;
     queries[1].begin_ns = number_argument(question, "begin2");
     queries[1].end_ns = number_argument(question, "end2");
     for (size_t side = 0; side < SIDES; side++)
         runs[side] = (tracekit_run){viewer->profiles[side], &queries[side], viewer->paths[side]};
-    return true;
+    return viewer->profile_count == SIDES ||
+           tk_fail(&question->error, "there is one profile; give tracekit view two to compare");
 }
 
 /* Addresses and lines change from build to build, so a path is its names alone. Returns its id. */

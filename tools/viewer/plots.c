@@ -11,20 +11,20 @@ static void write_point(struct tk_json *json, uint64_t time, double last, double
     tk_json_end_array(json);
 }
 
-/* Either part may be NULL. A value holds until the next, so the last one before the range counts.
+/* Either part may be empty. A value holds until the next, so the last one before the range counts.
  */
 static void write_counter(struct tk_json *json, const tracekit_counter *before,
                           const tracekit_counter *within) {
-    const tracekit_counter *counter = within ? within : before;
+    const tracekit_counter *counter = within->name ? within : before;
     tk_json_object(json, NULL);
     tk_json_string(json, "name", counter->name);
     tk_json_bool(json, "bytes", counter->type == TRACEKIT_VALUES_BYTES);
     tk_json_array(json, "points");
-    if (before && before->point_count) {
+    if (before->point_count) {
         const tracekit_point *held = &before->points[before->point_count - 1];
         write_point(json, held->time_ns, held->last, held->last, held->last);
     }
-    for (size_t i = 0; within && i < within->point_count; i++) {
+    for (size_t i = 0; i < within->point_count; i++) {
         const tracekit_point *point = &within->points[i];
         write_point(json, point->time_ns, point->last, point->min, point->max);
     }
@@ -35,14 +35,16 @@ static void write_counter(struct tk_json *json, const tracekit_counter *before,
 static void write_counters(struct tk_json *json, const tracekit_counters *before,
                            const tracekit_counters *within) {
     tk_json_array(json, NULL);
+    const tracekit_counter empty = {0};
     /* Both are in order of name. */
     for (size_t i = 0, j = 0; i < before->count || j < within->count;) {
         int order = i == before->count ? 1
                     : j == within->count
                         ? -1
                         : strcmp(before->counters[i].name, within->counters[j].name);
-        const tracekit_counter *earlier = order <= 0 ? &before->counters[i++] : NULL;
-        write_counter(json, earlier, order >= 0 ? &within->counters[j++] : NULL);
+        tracekit_counter earlier = order <= 0 ? before->counters[i++] : empty;
+        tracekit_counter later = order >= 0 ? within->counters[j++] : empty;
+        write_counter(json, &earlier, &later);
     }
     tk_json_end_array(json);
 }

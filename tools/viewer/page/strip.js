@@ -189,10 +189,34 @@ export class FrameStrip {
     for (const frame of slow) drawMarker(context, this.#x(frame + step / 2));
     context.fillStyle = color("surface");
     context.fillRect(this.#width, 0, SCALE_WIDTH, height);
+    this.#labelClipped(
+      context,
+      points.filter((bar) => bar.max > ceiling),
+      step,
+    );
     let lastY = height + 6;
     for (const ns of GUIDES.filter((ns) => ns <= ceiling)) {
       const y = Math.round(height - heightOf(ns));
       if (lastY - y >= 14) drawGuide(context, (lastY = y), this.#width, duration(ns));
+    }
+  }
+
+  /**
+   * Bars that are cut off at the top all look alike, so the longest that have room say their length.
+   * @param {CanvasRenderingContext2D} context
+   * @param {Bar[]} bars
+   * @param {number} step
+   */
+  #labelClipped(context, bars, step) {
+    /** @type {number[]} */
+    const taken = [];
+    context.fillStyle = color("danger");
+    for (const bar of bars.sort((a, b) => b.max - a.max)) {
+      const x = this.#x(bar.frame + step) + 4;
+      if (x > this.#width - SCALE_WIDTH || taken.some((other) => Math.abs(other - x) < SCALE_WIDTH))
+        continue;
+      taken.push(x);
+      context.fillText(duration(bar.max), x, TOP + 5);
     }
   }
 
