@@ -29,7 +29,8 @@ static bool write_lines(struct tk_export *export, const tracekit_tree *tree) {
     /* What rounding takes from one line goes to the next, so that the total is right. */
     uint64_t carried = unit / 2;
     bool ok = true;
-    for (const tracekit_node *node = tree->nodes; ok && node != tree->nodes + tree->count; node++) {
+    for (size_t i = 0; ok && i < tree->count; i++) {
+        const tracekit_node *node = &tree->nodes[i];
         if (!(ok = tk_extend(&starts, node->depth + (size_t)2)))
             break;
         line.count = starts.items[node->depth];
