@@ -343,6 +343,7 @@ START_TEST(threads_record_at_once_and_each_span_knows_its_scope) {
 }
 
 START_TEST(dormant_it_records_no_command_and_evaluates_no_argument) {
+    const char *threads = run_ok("ls /proc/%d/task", getpid());
     sim_open(plain);
     VkCommandBuffer buffer = sim_buffer(SIM_GRAPHICS, PRIMARY);
     tracekit_gpu_list *list = sim_begin(buffer, 0);
@@ -352,7 +353,7 @@ START_TEST(dormant_it_records_no_command_and_evaluates_no_argument) {
     tracekit_vulkan_frame(sim.queues[0]);
     ck_assert_uint_eq(sim.commands + sim.barriers + sim.query_pools + sim.clock_reads + evaluated,
                       0);
-    ck_assert_str_eq(run_ok("ls /proc/%d/task | wc -l", getpid()), "1\n");
+    ck_assert_str_eq(run_ok("ls /proc/%d/task", getpid()), threads);
     sim_close();
 }
 
