@@ -20,7 +20,7 @@ format() {
 tidy_one() {
     local flags=(-p build "$1") output
     if ! grep -qF "\"file\": \"$PWD/$1\"" build/compile_commands.json; then
-        flags=("$1" -- -D_GNU_SOURCE -I. -Iinclude -Iinclude/tracekit/compat -Itests/support)
+        flags=("$1" -- -D_GNU_SOURCE -DTRACY_ENABLE -I. -Iinclude -Iinclude/tracekit/compat -Itests/support)
         [[ $1 != *_aarch64.c && $1 != *_x86_64.c ]] || return 0
     fi
     output=$(clang-tidy --quiet --header-filter="^$PWD/[^/]*[^d]/|^$PWD/\./" \

@@ -31,6 +31,14 @@ START_TEST(an_unmodified_program_gets_a_sampled_profile_under_its_own_name) {
 }
 END_TEST
 
+START_TEST(the_report_says_why_a_stripped_program_has_no_names) {
+    if (run("strip -o game '" PLAIN "'").status != 0)
+        skip_test("strip does not know this architecture");
+    run_ok(TRACEKIT "run ./game");
+    assert_contains(run_ok(TRACEKIT "report game.tracekit"), "game has no symbols");
+}
+END_TEST
+
 START_TEST(streams_arguments_and_status_pass_through) {
     need_system_programs();
     struct outcome outcome = run("echo in | " TRACEKIT "run -o p sh -c 'cat; echo \"$@\"; "
@@ -84,6 +92,7 @@ END_TEST
 START_TEST(an_export_extension_gives_that_format_even_after_a_death) {
     struct outcome outcome = run("TRACEKIT_OUT=' p.json\r' " TRACEKIT "run '" SCOPED "' 9");
     ck_assert_int_eq(outcome.status, 128 + SIGKILL);
+    assert_contains(outcome.err, "died of signal 9 (Killed)");
     assert_contains(outcome.err, "wrote p.json\n");
     parse(run_ok("cat p.json"));
     ck_assert_int_eq(integer_at(info_of("p.json.tracekit"), "scopes"), 1000);
@@ -154,10 +163,12 @@ START_TEST(a_death_is_passed_on_and_the_report_leads_with_where_it_was) {
     ck_assert(WIFSIGNALED(status) && !WCOREDUMP(status));
     ck_assert_int_eq(WTERMSIG(status), strtol(deaths[_i], NULL, 10));
     ck_assert_int_eq(integer_at(info_of("p"), "scopes"), 1000);
-    const char *top = run_ok(TRACEKIT "report p >report && head -5 report");
+    const char *top = run_ok(TRACEKIT "report p >report && head -6 report");
     assert_contains(top, "The process died");
     assert_contains(top, "game: inside level > load since ");
+    assert_contains(top, ", with \"castle.map\"\n");
     assert_contains(top, "game: last sampled in ");
+    assert_contains(top, ": decoded\n");
 }
 END_TEST
 
@@ -259,6 +270,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, an_unmodified_program_gets_a_sampled_profile_under_its_own_name);
+    tcase_add_test(tests, the_report_says_why_a_stripped_program_has_no_names);
     tcase_add_test(tests, streams_arguments_and_status_pass_through);
     tcase_add_test(tests, options_become_variables_and_beat_those_already_set);
     tcase_add_test(tests, the_program_inherits_the_callers_descriptors_and_ignored_signals);

@@ -22,7 +22,9 @@ int main(int count, char **words) {
     }
     TRACEKIT_SCOPE("level");
     TRACEKIT_SCOPE("load");
+    TRACEKIT_TEXT("castle.map");
     decode();
+    TRACEKIT_MESSAGE("decoded");
     if (count > 1)
         raise((int)strtol(words[1], NULL, 10));
     puts("ready");

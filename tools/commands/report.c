@@ -49,5 +49,5 @@ COMMAND(.name = "report", .summary = "Sum up a profile on one screen",
             "profile has them. The notes at the end give scopes that did not pair up, anything "
             "that was lost, and what the machine did not allow.\n"
             "Self is the time in a scope or function but in none inside it; Total includes those. "
-            "Both add up all threads.",
+            "Both add up all threads. Inlined code counts for the function around it; tree shows it apart.",
         .traits = READS_PROFILE | TAKES_QUERY | TAKES_LIMIT, .text_limit = 8, .run = run)

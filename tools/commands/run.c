@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <tracekit/export.h>
 #include <tracekit/parse.h>
 #include <unistd.h>
@@ -118,6 +119,8 @@ static int run(struct call *call) {
         !pass_output(to.profile) || !arrange_preload(memory) || !supervise(program, words, &status))
         return EXIT_CANNOT;
 
+    if (WIFSIGNALED(status))
+        note("%s died of signal %d (%s)", words[0], WTERMSIG(status), strsignal(WTERMSIG(status)));
     bool done = gather_profiles(to.profile, began);
     if (!done)
         note("%s left no profile at %s", words[0], to.profile);

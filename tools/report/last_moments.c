@@ -1,7 +1,13 @@
 /* What each thread was inside where an unfinished profile ends. */
 #include "tools/report/report.h"
 
-enum { SCOPES_SHOWN = 6, FRAMES_SHOWN = 5, THREADS_SHOWN = 24, RECENT_NS = 250000000 };
+enum {
+    SCOPES_SHOWN = 6,
+    FRAMES_SHOWN = 5,
+    THREADS_SHOWN = 24,
+    LONGEST_NAME = 60,
+    RECENT_NS = 250000000
+};
 
 /* The outermost scope and the innermost few. */
 static void put_path(struct tk_buffer *out, const tracekit_open_scope *scopes, size_t count) {
@@ -32,18 +38,60 @@ static void put_scopes(struct tk_buffer *out, const tracekit_open_scope *scopes,
 }
 
 /* A lane's last stack is, at each depth, the last span, as long as it ends with the outermost. */
-static void put_last_stack(struct tk_buffer *out, const tracekit_timeline *timeline,
-                           const tracekit_timeline_lane *lane) {
+static void put_last_stack(struct tk_buffer *out, const char *lead,
+                           const tracekit_timeline *timeline, const tracekit_timeline_lane *lane) {
     uint64_t end = 0;
     for (size_t i = 0; i < lane->span_count; i++)
         end = TK_MAX(end, lane->spans[i].end_ns);
     size_t shown = 0;
     for (size_t i = lane->span_count; i-- > 0 && shown < FRAMES_SHOWN;) {
         const tracekit_span *span = &lane->spans[i];
-        if (span->end_ns == end && span->label < timeline->label_count)
-            tk_put_format(out, "%s%s", shown++ ? " < " : "last sampled in ",
-                          timeline->labels[span->label].name);
+        if (span->end_ns != end || span->label >= timeline->label_count)
+            continue;
+        const char *name = timeline->labels[span->label].name;
+        size_t size = tk_text_fit(name, strlen(name), LONGEST_NAME);
+        tk_put_format(out, "%s%.*s%s", shown++ ? " < " : lead, (int)size, name,
+                      name[size] ? "\u2026" : "");
     }
+}
+
+static tracekit_query recent_query(const struct report *report) {
+    uint64_t end = report->totals->end_ns;
+    tracekit_query query = report->call->query;
+    query.begin_ns = TK_MAX(query.begin_ns, end - TK_MIN(end, RECENT_NS));
+    return query;
+}
+
+/* A stack from before the innermost scope began must not read as the place of death. */
+static const char *stack_lead(const struct report *report, const tracekit_open_scope *inner) {
+    if (!inner)
+        return "last sampled in ";
+    tracekit_query query = recent_query(report);
+    query.begin_ns = TK_MAX(query.begin_ns, inner->begin_ns);
+    query.threads = &inner->thread;
+    query.thread_count = 1;
+    tracekit_tree_options options = {.shape = {.max_depth = 1, .no_lookup = true}};
+    const tracekit_tree *since = tracekit_get_tree(report->call->profile, &query, &options, NULL);
+    bool is_inside = since && since->total.count;
+    tracekit_release(since);
+    return is_inside ? "last sampled in " : "last sampled before that scope began, in ";
+}
+
+/* The newest text or number that was attached to an open scope. */
+static void put_attachment(struct tk_buffer *out, const struct report *report,
+                           const tracekit_open_scope *scope) {
+    const tracekit_call *call = report->info->has_notes
+                                    ? tracekit_get_call(report->call->profile, scope->thread,
+                                                        scope->begin_ns, scope->depth, NULL)
+                                    : NULL;
+    if (call && call->found && call->open && call->attachment_count) {
+        const tracekit_attachment *last = &call->attachments[call->attachment_count - 1];
+        if (last->is_text)
+            tk_put_format(out, ", with \"%s\"", last->text);
+        else
+            tk_put_format(out, ", with %.15g", last->value);
+    }
+    tracekit_release(call);
 }
 
 struct listing {
@@ -71,14 +119,20 @@ static void list_thread(struct listing *listing, const tracekit_thread *thread) 
            open->scopes[*end].thread <= thread->id;
          ++*end)
         first += open->scopes[*end].thread < thread->id;
-    if (*end > first)
-        put_scopes(&scopes, open->scopes + first, *end - first, open->time_ns, listing->is_exact);
+    const tracekit_timeline_lane *lane = NULL;
     for (size_t *i = &listing->next_lane;
          samples && *i < samples->lane_count && samples->lanes[*i].thread <= thread->id; ++*i)
         if (samples->lanes[*i].thread == thread->id && !thread->end_ns)
-            put_last_stack(&stack, samples, &samples->lanes[*i]);
-    if ((scopes.count || stack.count) && listing->shown++ >= THREADS_SHOWN)
-        scopes.count = stack.count = 0;
+            lane = &samples->lanes[*i];
+    const tracekit_open_scope *inner = *end > first ? &open->scopes[*end - 1] : NULL;
+    if ((!inner && !lane) || listing->shown++ >= THREADS_SHOWN)
+        return;
+    if (inner) {
+        put_scopes(&scopes, open->scopes + first, *end - first, open->time_ns, listing->is_exact);
+        put_attachment(&scopes, listing->report, inner);
+    }
+    if (lane)
+        put_last_stack(&stack, stack_lead(listing->report, inner), samples, lane);
     print_entry(thread->name, &scopes);
     print_entry(thread->name, &stack);
 }
@@ -111,12 +165,23 @@ static void list_stuck_locks(struct report *report) {
     tracekit_release(waits);
 }
 
+static void list_last_messages(struct report *report) {
+    struct call *call = report->call;
+    tracekit_query query = recent_query(report);
+    const tracekit_messages *recent =
+        answered(report, tracekit_get_messages(call->profile, &query, NULL, &call->error));
+    size_t count = recent ? recent->count : 0;
+    for (size_t i = count - TK_MIN(count, FEW); i < count; i++)
+        print_sentence("%s said at %s: %s", thread_name(report->info, recent->messages[i].thread),
+                       tk_duration_text((double)recent->messages[i].time_ns).text,
+                       recent->messages[i].text);
+    tracekit_release(recent);
+}
+
 static const tracekit_timeline *recent_samples(struct report *report) {
     struct call *call = report->call;
-    uint64_t end = report->totals->end_ns;
-    tracekit_query query = call->query;
-    query.begin_ns = TK_MAX(query.begin_ns, end - TK_MIN(end, RECENT_NS));
-    tracekit_timeline_options options = {.source = TRACEKIT_TIMELINE_SAMPLES};
+    tracekit_query query = recent_query(report);
+    tracekit_timeline_options options = {.source = TRACEKIT_TIMELINE_SAMPLES, .fold_inlines = true};
     return answered(report, tracekit_get_timeline(call->profile, &query, &options, &call->error));
 }
 
@@ -145,6 +210,8 @@ void report_last_moments(struct report *report) {
             print_sentence("No thread was inside a scope.");
         if (info->has_locks)
             list_stuck_locks(report);
+        if (info->has_notes && !is_finished)
+            list_last_messages(report);
     }
     tracekit_release(listing.open);
     tracekit_release(listing.samples);

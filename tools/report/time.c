@@ -125,7 +125,8 @@ void report_functions(struct report *report) {
                                             {NULL, "Share"},
                                             {NULL, "Place"},
                                             {0}};
-    tracekit_tree_options options = {.shape = {.bottom_up = true, .max_depth = 1}};
+    tracekit_tree_options options = {
+        .shape = {.bottom_up = true, .fold_inlines = true, .max_depth = 1}};
     const tracekit_tree *tree =
         report->totals->samples ? ASK(report, tracekit_get_tree, &options) : NULL;
     size_t count = 0; /* of those with time of their own, which come first */
@@ -134,6 +135,7 @@ void report_functions(struct report *report) {
     if (count) {
         print_top_heading("Sampled functions", count, report->call->limit);
         struct table table = section_table(report, columns, report->call->limit);
+        const char *unnamed = NULL;
         for (size_t i = 0; i < TK_MIN(count, table.limit); i++) {
             const tracekit_node *node = &tree->nodes[i];
             table_text(&table, node->label->name);
@@ -142,8 +144,15 @@ void report_functions(struct report *report) {
             table_duration(&table, (double)node->total.weight);
             table_share(&table, (double)node->total.weight, (double)tree->total.weight);
             table_place(&table, node->label->file, node->label->line, node->label->module);
+            if (!unnamed && strstr(node->label->name, "+0x") && *node->label->module != '[')
+                unnamed = last_part(node->label->module);
         }
         table_end(&table);
+        if (unnamed && *unnamed)
+            print_sentence(
+                "%s has no symbols for some of these. Build it with -g, install its debug "
+                "package or set TRACEKIT_SYMBOL_PATH, and record again.",
+                unnamed);
     }
     tracekit_release(tree);
 }
