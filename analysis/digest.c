@@ -19,6 +19,7 @@ struct tk_digest_entry {
     struct identity identity;
     struct tk_digest_entry *older, *newer;
     uint64_t used_ns;
+    uint64_t names;   /* the profile's when it was built, if it awaits more; otherwise 0 */
     unsigned holders; /* workers, and the profile while it keeps it; atomic */
     struct tk_buffer bytes;
 };
@@ -51,25 +52,34 @@ static void link_newest(struct tk_digests *digests, struct tk_digest_entry *entr
     digests->newest = entry;
 }
 
+static void drop(struct tk_digests *digests, struct tk_digest_entry *entry) {
+    unlink_entry(digests, entry);
+    tk_map_remove(&digests->entries, key_of(&entry->identity));
+    digests->bytes -= size_of(entry);
+    let_go(entry);
+}
+
 /* Drops the oldest, while they were last used before a time and there are more bytes than these. */
 static void shrink(struct tk_digests *digests, uint64_t before_ns, size_t bytes) {
     struct tk_digest_entry *entry = digests->oldest;
     while (entry && entry->used_ns < before_ns && digests->bytes > bytes) {
         struct tk_digest_entry *newer = entry->newer;
-        unlink_entry(digests, entry);
-        tk_map_remove(&digests->entries, key_of(&entry->identity));
-        digests->bytes -= size_of(entry);
-        let_go(entry);
+        drop(digests, entry);
         entry = newer;
     }
 }
 
-static struct tk_digest_entry *find(struct tk_digests *digests, const struct identity *identity) {
+static struct tk_digest_entry *find(tracekit_profile *profile, const struct identity *identity) {
+    struct tk_digests *digests = &profile->digests;
     uint64_t key = key_of(identity), now = tk_monotonic_ns();
     pthread_mutex_lock(&digests->lock);
     struct tk_digest_entry *entry = (void *)(uintptr_t)tk_map_get(&digests->entries, key);
     if (entry && memcmp(&entry->identity, identity, sizeof *identity) != 0)
         entry = NULL;
+    if (entry && entry->names && entry->names != profile->names) {
+        drop(digests, entry);
+        entry = NULL;
+    }
     if (entry) {
         unlink_entry(digests, entry);
         link_newest(digests, entry, now);
@@ -109,6 +119,7 @@ static struct tk_digest_entry *make(struct tk_worker *worker, const struct ident
     struct tk_worker builder = *worker;
     builder.selection = &everything;
     worker->scratch->digest_is_passing = worker->chunk->provisional;
+    worker->scratch->digest_awaits_names = false;
     worker->scratch->digest_end = worker->chunk + identity->chunks;
     bool built = identity->build(&builder, identity->variant, &entry->bytes);
     if (builder.chunk != worker->chunk)
@@ -117,6 +128,7 @@ static struct tk_digest_entry *make(struct tk_worker *worker, const struct ident
         let_go(entry);
         return NULL;
     }
+    entry->names = worker->scratch->digest_awaits_names ? everything.profile->names : 0;
     if (!worker->scratch->digest_is_passing)
         keep(&everything.profile->digests, entry);
     return entry;
@@ -125,8 +137,8 @@ static struct tk_digest_entry *make(struct tk_worker *worker, const struct ident
 static const struct tk_buffer *obtain(struct tk_worker *worker, tk_digest_builder *build,
                                       uint64_t variant, size_t chunks) {
     const struct identity identity = {build, variant, worker->chunk->sequence, chunks};
-    struct tk_digests *digests = &worker->selection->profile->digests;
-    struct tk_digest_entry *entry = worker->chunk->provisional ? NULL : find(digests, &identity);
+    struct tk_digest_entry *entry =
+        worker->chunk->provisional ? NULL : find(worker->selection->profile, &identity);
     if (!entry && !(entry = make(worker, &identity)))
         return NULL;
     if (tk_push(&worker->scratch->digests, entry))
@@ -192,6 +204,12 @@ bool tk_digests_pay(const struct tk_selection *selection, tk_digest_builder *bui
 
 void tk_digest_is_passing(struct tk_worker *worker) {
     worker->scratch->digest_is_passing = true;
+}
+
+void tk_digest_awaits_names(struct tk_worker *worker) {
+    /* Unless it is running, names come from other queries, which no refresh announces. */
+    worker->scratch->digest_is_passing |= worker->selection->store->state != TK_STORE_RUNNING;
+    worker->scratch->digest_awaits_names = true;
 }
 
 void tk_digests_return(struct tk_worker *worker) {

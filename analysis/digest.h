@@ -39,6 +39,8 @@ bool tk_digests_pay(const struct tk_selection *selection, tk_digest_builder *bui
 
 /* For a builder: this digest is good for now only, so it is not to be kept. */
 void tk_digest_is_passing(struct tk_worker *worker);
+/* For a builder: it holds a pending name, so it is good until a refresh brings more names. */
+void tk_digest_awaits_names(struct tk_worker *worker);
 
 struct tk_digests;
 /* Lets go of those that the worker has been given. */

@@ -170,7 +170,8 @@ static bool add_chunk(struct tk_worker *worker) {
     if (!job->use_digests || !tk_covers_chunk(&inner, worker->chunk))
         return charge_samples(worker, job->sampling, &state->list);
     const struct tk_buffer *digest = tk_summable_digest(
-        worker, &inner, digest_chunk, job->sampling->weight << 1 | job->shape->fold_inlines);
+        worker, &inner, digest_chunk,
+        job->sampling->weight << 2 | job->shape->no_lookup << 1 | job->shape->fold_inlines);
     return digest && add_entries(&state->list, (const struct entry *)digest->items,
                                  digest->count / sizeof(struct entry));
 }

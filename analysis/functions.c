@@ -49,7 +49,7 @@ struct tk_function_chain tk_functions_at(struct tk_functions *functions, struct 
         *chain = look_up(functions, &functions->by_frame, worker, TK_STEP_FRAME,
                          tk_worker_stacks(worker)->frames.items[frame_index]);
     if (chain->pending)
-        tk_digest_is_passing(worker);
+        tk_digest_awaits_names(worker);
     return *chain;
 }
 

@@ -20,7 +20,7 @@ struct tk_functions {
     TK_ARRAY(struct tk_function_chain) in_chunk; /* by the frame's index in the stack table */
 };
 
-/* Each of these gives a count of 0 on failure, and keeps a pending name out of the digests. */
+/* Each of these gives a count of 0 on failure, and marks a digest that gets a pending name. */
 struct tk_function_chain tk_functions_at(struct tk_functions *functions, struct tk_worker *worker,
                                          uint32_t frame_index);
 /* The label of a stand-in for frames, such as TK_CUT_STACK. */

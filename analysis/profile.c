@@ -28,6 +28,7 @@ void tk_profile_share_hold(void) {
 
 static void measure_new_chunks(tracekit_profile *profile) {
     const struct tk_store *store = profile->store;
+    profile->names = store->dictionary.symbols.count + 1;
     for (size_t i = store->chunks.count; i-- > 0;) {
         const struct tk_store_chunk *chunk = &store->chunks.items[i];
         if (chunk->end < profile->settled_ns)

@@ -20,6 +20,7 @@ struct tracekit_profile {
     pthread_mutex_t turnstile;
     struct tk_store *store;
     uint64_t refreshes;
+    uint64_t names;    /* one more than the frames that had names at the last refresh */
     uint32_t sections; /* that any chunk has had */
     /* How far any chunk's records reach before its beginning, and after its end. */
     uint64_t lead_ns, lag_ns;

@@ -40,7 +40,7 @@ struct tk_worker_scratch {
     uint64_t join_uses;
 
     TK_ARRAY(struct tk_digest_entry *) digests; /* that it has been given for this chunk */
-    bool digest_is_passing;
+    bool digest_is_passing, digest_awaits_names;
     const struct tk_store_chunk *digest_end; /* of the chunks of the one that is being built */
 };
 

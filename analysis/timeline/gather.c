@@ -49,7 +49,8 @@ static struct tk_lanes *read_chunk(struct tk_worker *worker, const struct tk_sel
 }
 
 static uint64_t variant_of(const tracekit_timeline_options *options, unsigned steps) {
-    return (uint64_t)steps << 8 | (unsigned)options->source << 1 | options->fold_inlines;
+    return (uint64_t)steps << 8 | (unsigned)options->source << 2 | options->no_lookup << 1 |
+           options->fold_inlines;
 }
 
 static bool digest_chunk(struct tk_worker *worker, uint64_t variant, struct tk_buffer *out) {
