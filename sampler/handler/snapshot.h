@@ -6,7 +6,7 @@
 #include "format/sample_records.h"
 #include "sampler/handler/space.h"
 
-enum { TK_SNAPSHOTS = 128, TK_SNAPSHOT_BYTES = 1 << 20, TK_USUAL_SNAPSHOT_BYTES = 64 << 10 };
+enum { TK_SNAPSHOTS = 256, TK_SNAPSHOT_BYTES = 1 << 20, TK_USUAL_SNAPSHOT_BYTES = 64 << 10 };
 enum tk_snapshot_state { TK_SNAPSHOT_FREE, TK_SNAPSHOT_FILLING, TK_SNAPSHOT_READY };
 
 struct tk_snapshot {
