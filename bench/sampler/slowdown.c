@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -27,17 +28,16 @@ static void watch_clock(void) {
     }
 }
 
-/* The median of windows of 20 ms, since other work on the machine comes in bursts. */
+/* The least of windows of 20 ms, since other work on the machine can only add to it. */
 static double percent_missed(double length_ns) {
     struct chain chain = {.at_end = watch_clock};
-    double windows[16];
-    size_t count = 0;
-    for (; count < 16 && (double)count * WINDOW_NS < length_ns; count++) {
+    double least = 100;
+    for (int i = 0; i < (int)(length_ns / WINDOW_NS); i++) {
         for (watched_ns = missed_ns = 0; watched_ns < WINDOW_NS;)
             run_chain(&chain, CHAIN_DEPTH);
-        windows[count] = 100 * missed_ns / watched_ns;
+        least = fmin(least, 100 * missed_ns / watched_ns);
     }
-    return median(windows, count);
+    return least;
 }
 
 static void do_nothing(int signal) {

@@ -214,7 +214,7 @@ static void report_missing(uint64_t remainders_ns) {
     int64_t total = (int64_t)(hosts_cpu_ns() - rounds.cpu_before_ns);
     int64_t missing =
         total - (int64_t)(__atomic_load_n(&tk_ledger.charged_ns, __ATOMIC_RELAXED) + remainders_ns);
-    if (missing > total / 25 &&
+    if (missing > total / 40 &&
         missing > 8 * (int64_t)TK_MAX(tk_ledger.tick_ns, tk_ledger.period_ns))
         tk_emit_loss(0, 0, (uint64_t)missing, TK_LOSS_SHORT_THREAD);
 }

@@ -68,45 +68,57 @@ static uint64_t with_inheritance(struct tk_account *account, uint64_t own) {
     return weight;
 }
 
+/* It reads no clock. Besides its cost, reading CPU time lets the scheduler switch threads between
+ * ticks, and on a busy machine the ticks would then keep missing this one. */
 uint64_t tk_charge_perf(struct tk_account *account) {
-    uint64_t period = tk_ledger.period_ns, due = uncharged(account);
-    uint64_t periods = (due + period / 2) / period,
-             skipped = periods > 1 && !account->perf_silent ? periods - 1 : 0;
-    if (account->perf_silent)
+    uint64_t due = tk_ledger.period_ns;
+    if (account->perf_silent) {
         account->user_ticks_ns = tk_read_clock(tk_user_ticks_clock(0));
+        due = uncharged(account);
+    }
+    uint64_t refund = TK_MIN(account->excess_ns, due / 2);
+    account->excess_ns -= refund;
+    account->charged_ns += due - refund;
     account->perf_silent = false;
-    account->charged_ns += due;
-    account->debt_ns += skipped * period;
-    /* Work that keeps in step with the tick may never be in the kernel when it comes. */
-    bool overdue = account->debt_ns > TICKS_OF_DEBT * TK_MAX(tk_ledger.tick_ns, period) &&
-                   skipped * period < tk_ledger.tick_ns;
-    return with_inheritance(account, due - skipped * period) + (overdue ? take_debt(account) : 0);
+    account->silent_ticks = 0;
+    return with_inheritance(account, due - refund);
 }
 
-static uint64_t charge_debt(struct tk_account *account, uint64_t due) {
-    uint64_t skipped = due - due % tk_ledger.period_ns;
-    account->charged_ns += skipped;
-    account->debt_ns += skipped;
-    account->kernel_ns += account->debt_ns;
-    return take_debt(account);
+/* Whole periods that the perf clock skipped become debt. It may also run ahead, since it counts
+ * time that a hypervisor took. */
+static void settle(struct tk_account *account) {
+    uint64_t now = tk_read_clock(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t paid = account->charged_ns - account->debt_ns, due = now - TK_MIN(now, paid);
+    account->excess_ns = paid - TK_MIN(now, paid);
+    account->debt_ns = due - due % tk_ledger.period_ns;
+    account->charged_ns = paid + account->debt_ns;
+}
+
+static uint64_t charge_beside_perf(struct tk_account *account, bool left_system_call,
+                                   bool *in_kernel) {
+    uint64_t period = tk_ledger.period_ns, tick = tk_ledger.tick_ns;
+    uint64_t user_ticks = tk_read_clock(tk_user_ticks_clock(0));
+    *in_kernel = left_system_call || user_ticks == account->user_ticks_ns;
+    account->user_ticks_ns = user_ticks;
+    settle(account);
+    if (*in_kernel) {
+        account->kernel_ns += account->debt_ns;
+        account->silent_ticks = 0;
+        return take_debt(account);
+    }
+    account->perf_silent = ++account->silent_ticks > TICKS_OF_SILENCE + 2 * period / tick;
+    /* Work that keeps in step with the tick may never be in the kernel when it comes. */
+    return account->debt_ns > TICKS_OF_DEBT * TK_MAX(tick, period) ? take_debt(account) : 0;
 }
 
 uint64_t tk_charge_tick(struct tk_account *account, bool left_system_call, bool *in_kernel) {
-    uint64_t period = tk_ledger.period_ns, tick = tk_ledger.tick_ns, due = uncharged(account);
     *in_kernel = false;
-    if (account->clock.header && !account->perf_silent) {
-        uint64_t user_ticks = tk_read_clock(tk_user_ticks_clock(0));
-        *in_kernel = left_system_call || user_ticks == account->user_ticks_ns;
-        account->user_ticks_ns = user_ticks;
-        if (*in_kernel)
-            return charge_debt(account, due);
-        if (due < TICKS_OF_SILENCE * tick + 2 * period)
-            return 0;
-        account->perf_silent = true;
-    }
+    if (account->clock.header && !account->perf_silent)
+        return charge_beside_perf(account, left_system_call, in_kernel);
+    uint64_t due = uncharged(account);
     uint64_t pool =
         account->newborn ? __atomic_load_n(&tk_ledger.unsampled_ns, __ATOMIC_RELAXED) : 0;
-    if (due + pool + tick / 2 < period)
+    if (due + pool + tk_ledger.tick_ns / 2 < tk_ledger.period_ns)
         return 0;
     account->charged_ns += due;
     return with_inheritance(account, due) + take_debt(account);
@@ -143,6 +155,10 @@ uint64_t tk_charge_rest(struct tk_account *account, uint64_t cpu_ns) {
     if (__atomic_load_n(&tk_ledger.paused, __ATOMIC_RELAXED)) {
         __atomic_add_fetch(&tk_ledger.charged_ns, due + debt, __ATOMIC_RELAXED);
         return 0;
+    }
+    if (account->clock.header && !account->perf_silent) {
+        debt += due - due % tk_ledger.period_ns;
+        due %= tk_ledger.period_ns;
     }
     /* After a long silence, the last stack says nothing of where the thread has been. */
     if (due > TICKS_OF_SILENCE * tk_ledger.tick_ns + 2 * tk_ledger.period_ns)

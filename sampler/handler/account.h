@@ -26,7 +26,8 @@ struct tk_account {
     bool newborn;     /* it has had no sample, and may take those of threads that ended with none */
     bool perf_silent; /* its perf clock is new, or the kernel is not scheduling it */
     uint64_t charged_ns; /* CPU time up to here is in a sample, or in the debt */
-    uint64_t debt_ns, kernel_ns, user_ticks_ns;
+    uint64_t debt_ns, excess_ns, kernel_ns, user_ticks_ns;
+    uint32_t silent_ticks; /* in user code, since the perf clock last fired */
     uint64_t lost_count, lost_ns;
     struct tk_walked last, last_in_kernel; /* recent stacks, in the thread's space */
     int32_t last_cpu;

@@ -127,6 +127,10 @@ static struct timespec modified_at(const struct tk_module *module) {
     return stat(module->info.path, &status) == 0 ? status.st_ctim : (struct timespec){0};
 }
 
+bool tk_module_file_unchanged(const struct tk_module *module) {
+    return same_time(module->modified, modified_at(module));
+}
+
 static bool is_same(const struct tk_module *known, const struct tk_module *found, bool unloads) {
     if (!known || known->code.start != found->code.start || known->code.end != found->code.end ||
         known->code.header_hash != found->code.header_hash ||

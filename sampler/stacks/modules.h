@@ -24,7 +24,7 @@ struct tk_module {
     struct tk_map seen;
     TK_ARRAY(uint64_t) unnamed;
     struct tk_symbolizer *symbolizer;
-    bool pinned, released;
+    bool pinned, replaced, released;
 };
 
 struct tk_module_map {
@@ -37,6 +37,9 @@ struct tk_module_map {
 const struct tk_module_map *tk_modules_read_begin(void);
 void tk_modules_read_end(void);
 struct tk_module *tk_module_by_id(const struct tk_module_map *map, uint32_t id);
+
+/* For a module with no build id. */
+bool tk_module_file_unchanged(const struct tk_module *module);
 
 /* The rest is the worker's. */
 

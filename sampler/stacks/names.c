@@ -46,6 +46,9 @@ static void pin(struct tk_module *module) {
         return;
     if (module->info.type == TK_MODULE_FILE)
         module->symbolizer = tk_symbolizer_open(module->info.path, module->info.build_id);
+    /* With no build id, only the file's time shows that it is no longer the one that was loaded. */
+    module->replaced =
+        module->code.may_unload && !module->build_id[0] && !tk_module_file_unchanged(module);
     __atomic_store_n(&module->pinned, true, __ATOMIC_RELEASE);
     tk_futex_signal(&namer.pins);
 }
@@ -63,6 +66,8 @@ static bool name_frame(const struct tk_module *module, uint64_t frame, bool last
             return false;
         levels[0] = (struct tk_symbol_level){name, "", 0, 0};
         symbol.count = name != NULL;
+    } else if (module->replaced) {
+        symbol.count = 0; /* so that no reader trusts the path either */
     } else if (module->symbolizer) {
         symbol.count = tk_symbolizer_resolve(module->symbolizer, address, levels);
     } else {

@@ -54,7 +54,8 @@ START_TEST(a_denied_perf_clock_falls_back_and_says_so) {
     ck_assert_str_eq(property(samples, TK_PROPERTY_SAMPLE_CLOCK), "timer");
     ck_assert_str_eq(property(samples, TK_PROPERTY_SAMPLE_HZ), "2000");
     assert_contains(property(samples, TK_LIMIT_SAMPLE_RATE), "perf_event_open");
-    ck_assert_double_eq_tol(running_ns(samples, ";heavy;"), 300 * MS, 30 * MS);
+    ck_assert_double_eq_tol(running_ns(samples, ";heavy;"),
+                            strtod(outcome.out + strlen("spent="), NULL), 30 * MS);
 }
 END_TEST
 
@@ -62,7 +63,7 @@ START_TEST(a_slow_timer_still_adds_up) {
     const struct samples *samples = record(50, "TRACEKIT_SAMPLE_CLOCK=timer " SAMPLED " steady");
     ck_assert_str_eq(property(samples, TK_PROPERTY_SAMPLE_INTERVAL), "20000000");
     ck_assert_uint_le(samples->all.count, 20);
-    ck_assert_double_eq_tol(running_ns(samples, ";heavy;"), 300 * MS, 45 * MS);
+    ck_assert_double_eq_tol(running_ns(samples, ";heavy;"), printed(samples, "spent"), 45 * MS);
 }
 END_TEST
 
@@ -71,7 +72,10 @@ START_TEST(threads_that_live_under_a_millisecond_add_up) {
     if (THREAD_SANITIZED)
         skip_test("under ThreadSanitizer, threads are found only by looking");
     const struct samples *samples = record(1000, "%s" SAMPLED " brief_threads", settings[1 + _i]);
-    assert_total(samples);
+    /* What the kernel spends on ending a thread has no stack, and is recorded as lost. */
+    double total = printed(samples, "total");
+    ck_assert_double_eq_tol(running_ns(samples, "") + samples->lost_ns[TK_LOSS_SHORT_THREAD], total,
+                            total / 20);
     ck_assert_double_gt(running_ns(samples, ";brief;"), (SANITIZED ? 0.4 : 0.7) * 1600 * 0.6 * MS);
 }
 END_TEST
@@ -104,7 +108,7 @@ START_TEST(threads_are_sampled_though_the_host_blocks_every_signal) {
     const struct samples *samples =
         record(1000, "%s" SAMPLED " all_signals_blocked", settings[1 + _i]);
     ck_assert_double_eq_tol(running_ns(samples, ";masked_worker;"), 200 * MS, 20 * MS);
-    ck_assert_double_eq_tol(running_ns(samples, ";heavy;"), 200 * MS, 20 * MS);
+    ck_assert_double_eq_tol(running_ns(samples, ";heavy;"), printed(samples, "spent"), 20 * MS);
 }
 END_TEST
 
@@ -124,7 +128,8 @@ END_TEST
 START_TEST(paused_time_is_in_no_sample_and_is_not_lost) {
     const struct samples *samples = record(1000, SAMPLED " paused");
     ck_assert_double_eq(running_ns(samples, ";light;"), 0);
-    ck_assert_double_eq_tol(running_ns(samples, ";after_kernel;"), 100 * MS, 20 * MS);
+    ck_assert_double_eq_tol(running_ns(samples, ";after_kernel;"), printed(samples, "spent"),
+                            20 * MS);
     ck_assert_double_eq(samples->lost_ns[TK_LOSS_SHORT_THREAD], 0);
 }
 END_TEST
@@ -183,7 +188,7 @@ START_TEST(kernel_frames_appear_where_they_are_allowed) {
         ck_assert_double_gt(in_kernel, 200 * MS);
     if (running_ns(samples, ";k:[!?]") > 0)
         ck_assert_double_gt(running_ns(samples, ";in_kernel;*;k:vfs_read;"), in_kernel / 2);
-    ck_assert_double_eq_tol(running_ns(samples, ";in_kernel;"), 400 * MS, 25 * MS);
+    ck_assert_double_eq_tol(running_ns(samples, ";in_kernel;"), printed(samples, "spent"), 25 * MS);
 }
 END_TEST
 

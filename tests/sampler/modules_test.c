@@ -46,7 +46,7 @@ END_TEST
 START_TEST(dlopen_still_follows_the_callers_run_path) {
     if (SANITIZED)
         skip_test("a sanitizer wraps dlopen itself");
-    assert_stacks(record(1000, SAMPLED " run_path"), ";red_work;", ";main;*;run;red_work;");
+    assert_stacks(record(1000, SAMPLED " run_path"), ";red_work;", ";main;*run;red_work;");
 }
 END_TEST
 

@@ -9,31 +9,45 @@
 
 enum { LIGHT, HEAVY, IN_KERNEL, AFTER_KERNEL, FAULTING, PARTS };
 
+/* How long the caller has run since it last asked, near enough. Reading its CPU time would let the
+ * scheduler switch it out between ticks, so that on a busy machine few ticks would find it. */
+static double lap_ns(void) {
+    static __thread double last;
+    double now = clock_ns(CLOCK_MONOTONIC), lap = now - last;
+    last = now;
+    return lap < MS ? lap : 0.1 * MS;
+}
+
+#define FOR_ABOUT(ns) for (double left_ = (ns); left_ > 0; left_ -= lap_ns())
+
 static FRAME void light(double ns) {
-    burn(ns);
+    FOR_ABOUT(ns)
+    spin(30000);
 }
 
 static FRAME void heavy(double ns) {
-    burn(ns);
+    FOR_ABOUT(ns)
+    spin(30000);
 }
 
 static FRAME void in_kernel(double ns) {
     static char bytes[1 << 20];
     int fd = open("/dev/zero", O_RDONLY);
-    FOR_CPU(ns)
+    FOR_ABOUT(ns)
     EXPECT(pread(fd, bytes, sizeof bytes, 0) > 0);
     close(fd);
 }
 
 static FRAME void after_kernel(double ns) {
-    burn(ns);
+    FOR_ABOUT(ns)
+    spin(30000);
 }
 
 static FRAME void faulting(double ns) {
-    enum { SIZE = 1 << 20 };
+    enum { SIZE = 256 << 10 };
     volatile char *pages =
         mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    FOR_CPU(ns) {
+    FOR_ABOUT(ns) {
         for (size_t at = 0; at < SIZE; at += 4096)
             pages[at] = 1;
         madvise((void *)pages, SIZE, MADV_DONTNEED);
@@ -90,12 +104,16 @@ SCENARIO(faults) {
 
 SCENARIO(kernel) {
     settle();
+    double before = cpu_ns();
     in_kernel(400 * MS);
+    printf("spent=%.0f\n", cpu_ns() - before);
 }
 
 SCENARIO(steady) {
     settle();
+    double before = cpu_ns();
     heavy(300 * MS);
+    printf("spent=%.0f\n", cpu_ns() - before);
 }
 
 static FRAME void *brief(void *unused) {
@@ -196,7 +214,9 @@ SCENARIO(all_signals_blocked) {
     block_everything();
     pthread_t taker = start_thread(signal_taker, &taken, 0);
     pthread_t worker = start_thread(masked_worker, NULL, 0);
+    double before = cpu_ns();
     heavy(200 * MS);
+    printf("spent=%.0f\n", cpu_ns() - before);
     pthread_join(worker, NULL);
     pthread_kill(taker, SIGUSR1);
     pthread_join(taker, NULL);
@@ -209,5 +229,7 @@ SCENARIO(paused) {
     tracekit_pause();
     light(100 * MS);
     tracekit_resume();
+    double before = cpu_ns();
     after_kernel(100 * MS);
+    printf("spent=%.0f\n", cpu_ns() - before);
 }
