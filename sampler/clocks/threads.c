@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/os.h"
 #include "runtime/emit.h"
+#include "runtime/sanitizers.h"
 #include "runtime/source.h"
 #include "sampler/clocks/plan.h"
 #include "sampler/clocks/watch.h"
@@ -90,11 +91,13 @@ void tk_watch_caller_exits(void) {
     struct tk_account *account = tk_account_lock_own(gettid());
     if (!account)
         return;
+    tk_order_acquire(account);
     if (account->sampling)
         __atomic_add_fetch(&tk_ledger.unsampled_ns,
                            tk_charge_rest(account, tk_read_clock(CLOCK_THREAD_CPUTIME_ID)),
                            __ATOMIC_RELAXED);
 
+    tk_order_release(account);
     tk_account_unlock(account);
 }
 
