@@ -1,11 +1,15 @@
 #include "analysis/named_paths.h"
 
+#include "base/function_name.h"
+
 /* Where a path has got to. The frames outside a scope's own function would only repeat under every
  * scope, so when that function is met, the path starts again from the scope. */
 struct place {
     uint32_t node;
     uint32_t scope_node;
     const struct tk_site *scope; /* the innermost, until its function has been met */
+    const char *function;        /* that function's unqualified name, which no zero ends */
+    size_t function_length;
 };
 
 /* As with paths, a first child is not in the map. */
@@ -38,10 +42,31 @@ static const char *base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-/* A site has the bare __func__, and a label the qualified name, perhaps with a clone's suffix. */
-static bool holds_site(const tracekit_label *label, const struct tk_site *site) {
-    size_t length = strlen(site->function);
-    for (const char *at = label->name; length && (at = strstr(at, site->function)); at++) {
+/* In C++ a site has the compiler's whole signature, whose types are spelled as in the source and
+ * not as in a symbol. So only the function's own name is compared. */
+static void enter_scope(struct place *place, const struct tk_site *site) {
+    place->scope_node = place->node;
+    place->scope = site;
+    place->function = site ? site->function : "";
+    place->function_length = strlen(place->function);
+    if (!strchr(place->function, '('))
+        return;
+    char qualified[256];
+    tk_name_from_signature(place->function, qualified, sizeof qualified);
+    const char *colon = strrchr(qualified, ':'), *name = colon ? colon + 1 : qualified;
+    bool is_lambda = strcmp(name, "lambda") == 0;
+    const char *found = is_lambda ? "operator()" : strstr(place->function, name);
+    place->function_length = found ? strlen(is_lambda ? found : name) : 0;
+    place->function = found;
+}
+
+/* A label has the qualified name, perhaps with a clone's suffix. */
+static bool holds_scope(const tracekit_label *label, const struct place *place) {
+    const struct tk_site *site = place->scope;
+    const char *end = label->name + strlen(label->name);
+    size_t length = place->function_length;
+    for (const char *at = label->name;
+         length && (at = memmem(at, (size_t)(end - at), place->function, length)); at++) {
         bool starts = at == label->name || at[-1] == ':' || at[-1] == ' ';
         if (starts && strchr("(<.[", at[length]))
             return !*label->file || !*site->file ||
@@ -55,15 +80,13 @@ static bool follow(struct tk_named_paths *named, const struct tk_path *path, str
     uint32_t count = tk_labels_of(&named->labels, path->kind, path->value, &ids);
     for (uint32_t i = 0; i < count; i++) {
         if (path->kind == TK_STEP_FRAME && place->scope &&
-            holds_site(&named->labels.all.items[ids[i]], place->scope))
+            holds_scope(&named->labels.all.items[ids[i]], place))
             *place = (struct place){.node = place->scope_node};
         if (!(place->node = child_of(named, place->node, ids[i])))
             return false;
     }
-    if (path->kind == TK_STEP_SCOPE) {
-        place->scope_node = place->node;
-        place->scope = tk_dictionary_site(named->labels.selection->dictionary, path->value);
-    }
+    if (path->kind == TK_STEP_SCOPE)
+        enter_scope(place, tk_dictionary_site(named->labels.selection->dictionary, path->value));
     return count;
 }
 

@@ -1,9 +1,9 @@
 #include "runtime/sites.h"
 
+#include "base/function_name.h"
 #include "base/log.h"
 #include "base/map.h"
 #include "base/os.h"
-#include "runtime/function_name.h"
 #include "runtime/gate.h"
 
 enum {

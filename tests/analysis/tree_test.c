@@ -344,6 +344,33 @@ START_TEST(a_scope_holds_the_stack_from_its_own_function) {
 }
 END_TEST
 
+/* Signatures as gcc and clang write them, and the names that their functions have as symbols. */
+static const char *const cpp_functions[][2] = {
+    {"void b2World::Step(float, int32)", "b2World::Step(float, int)"},
+    {"T* ns::Pool<T>::take() const [with T = Body]", "ns::Pool<Body>::take() const"},
+    {"void {anonymous}::load(Level&)", "load"},
+    {"play(int)::<lambda()>", "play(int)::{lambda()#1}::operator()() const"},
+    {"auto play(int)::(anonymous class)::operator()() const",
+     "play(int)::$_0::operator()() const"}};
+
+START_TEST(a_cpp_scope_holds_the_stack_from_its_own_function) {
+    start_game();
+    struct tk_definition out;
+    struct tk_site site = {synth_site(synth, "", ""), 1,       0, "scope",
+                           cpp_functions[_i][0],      "a.cpp", ""};
+    synth_define(synth, tk_encode_site(&out, &site));
+    uint64_t outer = address(1, 1, LEVELS({"main", "a.cpp", 5, 1}));
+    uint64_t owner = address(1, 2, LEVELS({cpp_functions[_i][1], "a.cpp", 1, 1}));
+    plant_scope(synth, 1, site.id, 10, 30);
+    sample(20, 4, 0, STACK(outer, owner));
+    synth_close(synth, 50);
+    const tracekit_tree *tree = ASK(tracekit_get_tree, open_planted(), NULL,
+                                    &(tracekit_tree_options){.source = TRACEKIT_TREE_COMBINED});
+    ck_assert_uint_eq(tree->count, 2);
+    ck_assert_str_eq(tree->nodes[1].label->name, cpp_functions[_i][1]);
+}
+END_TEST
+
 START_TEST(a_blocked_sample_is_cut_to_the_range) {
     start_game();
     plant_property(synth, TK_PROPERTY_SAMPLE_CLOCK, "wall");
@@ -404,6 +431,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, lines_count_each_sample_once);
     tcase_add_test(tests, doubtful_frames_are_marked);
     tcase_add_test(tests, a_scope_holds_the_stack_from_its_own_function);
+    tcase_add_loop_test(tests, a_cpp_scope_holds_the_stack_from_its_own_function, 0,
+                        TK_LENGTH(cpp_functions));
     tcase_add_test(tests, a_blocked_sample_is_cut_to_the_range);
     tcase_add_test(tests, a_value_that_was_not_counted_is_an_error);
     tcase_add_loop_test(tests, a_node_lists_the_paths_in_its_total, 0, 4);

@@ -2,8 +2,8 @@
 
 #include "base/bytes.h"
 #include "base/descriptor.h"
+#include "base/function_name.h"
 #include "base/interner.h"
-#include "runtime/function_name.h"
 
 #include <fcntl.h>
 #include <stdio.h>

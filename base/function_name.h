@@ -1,6 +1,6 @@
 /* A scope's name from a compiler's __PRETTY_FUNCTION__. */
-#ifndef TK_RUNTIME_FUNCTION_NAME_H
-#define TK_RUNTIME_FUNCTION_NAME_H
+#ifndef TK_BASE_FUNCTION_NAME_H
+#define TK_BASE_FUNCTION_NAME_H
 
 #include <stddef.h>
 

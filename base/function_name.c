@@ -1,4 +1,4 @@
-#include "runtime/function_name.h"
+#include "base/function_name.h"
 
 #include <stdbool.h>
 #include <string.h>
