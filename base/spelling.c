@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* PART ranks a word that is only a part of the other below any slip of the fingers. */
-enum { MAX_LETTERS = 40, MAX_SLIPS = 2, PART = MAX_SLIPS + 1 };
+enum { MAX_LETTERS = 96, MAX_SLIPS = 2, PART = MAX_SLIPS + 1 };
 
 struct letters {
     char text[MAX_LETTERS + 1];

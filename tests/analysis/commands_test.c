@@ -85,6 +85,8 @@ START_TEST(timeline_has_every_part) {
     ck_assert(begin == 100 && fiber == 42 && samples == 1);
     ck_assert(strcmp(note, "island 7") == 0 && strcmp(function, "run") == 0);
     assert_contains(TRACEKIT("timeline"), "2.00 KiB");
+    assert_contains(TRACEKIT("timeline --list --from 150ns --to 250ns"), "began earlier, goes on");
+    assert_contains(TRACEKIT("timeline --csv --from 150ns --to 250ns"), "cut_before cut_after");
     assert_contains(TRACEKIT("timeline --csv --resolution 500ns"),
                     "\nscopes,main,100,600,400,2,1,physics,merged\n");
     assert_contains(
@@ -111,6 +113,8 @@ START_TEST(what_cannot_be_done_exits_with_2) {
     plant_game();
     const char *const cases[][2] = {{"scopes --name nothing", "nothing named \"nothing\""},
                                     {"tree --callers nothing", "nothing named \"nothing\""},
+                                    {"scopes --name phsyics", "did you mean \"physics\"?"},
+                                    {"tree --callers SOL", "did you mean \"solve\"?"},
                                     {"tree --callees run --flat", "top-down"},
                                     {"tree --min 101", "0 to 100"},
                                     {"tree --weight cycles", "did not count cycles"},

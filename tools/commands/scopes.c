@@ -1,4 +1,5 @@
 #include "tools/output/scopes.h"
+#include "tools/output/unknown_name.h"
 #include "tools/report/report.h"
 
 enum { BINS = 20, LONGEST_BAR = 50 };
@@ -131,8 +132,7 @@ static int print_longest_call(struct call *call) {
 
 static int print_scopes(struct call *call, tracekit_scopes scopes) {
     if (name && !scopes.count)
-        return fail("nothing named \"%s\" ran in that range; \"tracekit scopes\" lists the names",
-                    name);
+        return refuse_name(call, name, false, "scopes");
     if (call->format == OUTPUT_JSON) {
         scopes.count = TK_MIN(scopes.count, call->limit);
         write_scopes_json(&call->json, NULL, &scopes);

@@ -96,7 +96,7 @@ static void list_lane(struct view *view, enum part part, const tracekit_timeline
     TK_EACH (entry, &spans) {
         const tracekit_span *span = *entry;
         marks.count = 0;
-        put_span_marks(&marks, span);
+        put_span_marks(&marks, span, is_text(view));
         add_row(view, (struct row){part, lane->name, span_name(timeline, span),
                                    tk_buffer_text(&marks), span->depth, span->begin_ns,
                                    span->end_ns, span->busy_ns, span->count});

@@ -1,4 +1,5 @@
 #include "tools/output/tree.h"
+#include "tools/output/unknown_name.h"
 
 static const double TEXT_MIN_PERCENT = 0.5;
 
@@ -51,9 +52,7 @@ static int print(struct call *call, const tracekit_tree *tree) {
         "No scopes. TRACEKIT_SCOPE records them, and TRACEKIT_SAMPLE_HZ=1000 takes samples.",
         "No samples. TRACEKIT_SAMPLE_HZ=1000 or \"tracekit run\" takes them.", "No events."};
     if (chosen.shape.focus && !tree->count && !min_given)
-        return fail(
-            "nothing named \"%s\" is in that range; \"tracekit tree --flat\" lists the names",
-            chosen.shape.focus);
+        return refuse_name(call, chosen.shape.focus, true, "tree --flat");
     bool text = call->format == OUTPUT_TEXT;
     if (text && !tree->total.weight && !tree->total.count) {
         print_line("%s", nothing[chosen.source]);

@@ -4,22 +4,26 @@
 
 static const struct {
     unsigned flag;
-    const char *name;
-} MARKS[] = {{TRACEKIT_SPAN_MERGED, "merged"},
-             {TRACEKIT_SPAN_CUT_BEFORE, "cut_before"},
-             {TRACEKIT_SPAN_RESUMED, "resumed"},
-             {TRACEKIT_SPAN_SUSPENDED, "suspended"},
-             {TRACEKIT_SPAN_CUT_AFTER, "cut_after"}};
+    const char *name, *words;
+} MARKS[] = {{TRACEKIT_SPAN_MERGED, "merged", "merged"},
+             {TRACEKIT_SPAN_CUT_BEFORE, "cut_before", "began earlier"},
+             {TRACEKIT_SPAN_RESUMED, "resumed", "resumed"},
+             {TRACEKIT_SPAN_SUSPENDED, "suspended", "suspended"},
+             {TRACEKIT_SPAN_CUT_AFTER, "cut_after", "goes on"}};
 
 const char *span_name(const tracekit_timeline *timeline, const tracekit_span *span) {
     return span->label == TRACEKIT_NO_LABEL ? "" : timeline->labels[span->label].name;
 }
 
-void put_span_marks(struct tk_buffer *text, const tracekit_span *span) {
+void put_span_marks(struct tk_buffer *text, const tracekit_span *span, bool in_words) {
     size_t start = text->count;
     for (size_t i = 0; i < TK_LENGTH(MARKS); i++)
         if (span->flags & MARKS[i].flag)
-            tk_put_format(text, "%s%s", text->count > start ? " " : "", MARKS[i].name);
+            tk_put_format(text, "%s%s",
+                          text->count == start ? ""
+                          : in_words           ? ", "
+                                               : " ",
+                          in_words ? MARKS[i].words : MARKS[i].name);
 }
 
 static void write_span(struct tk_json *json, const tracekit_timeline *timeline,

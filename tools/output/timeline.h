@@ -12,7 +12,7 @@ void write_counters_json(struct tk_json *json, const char *key, const tracekit_c
 /* A span's label's name; "" where merged spans differ. */
 const char *span_name(const tracekit_timeline *timeline, const tracekit_span *span);
 /* Appends its flags' names, with spaces between. */
-void put_span_marks(struct tk_buffer *text, const tracekit_span *span);
+void put_span_marks(struct tk_buffer *text, const tracekit_span *span, bool in_words);
 
 const char *note_kind_name(const tracekit_note *note);
 
