@@ -51,12 +51,20 @@ static const char *name_by_address(const struct tk_selection *selection, uint64_
                            address_of(selection, frame));
 }
 
-const char *tk_frame_name(const struct tk_selection *selection, uint64_t frame) {
+static const char *name_frame(const struct tk_selection *selection, uint64_t frame, bool real) {
     const struct tk_symbol *symbol =
         tk_store_symbol(selection->store, frame & ~TK_FRAME_GUESSED, true);
-    if (symbol && symbol->count && *symbol->levels[0].function)
-        return symbol->levels[0].function;
-    return name_by_address(selection, frame);
+    const char *name =
+        symbol && symbol->count ? symbol->levels[real ? symbol->count - 1 : 0].function : "";
+    return *name ? name : name_by_address(selection, frame);
+}
+
+const char *tk_frame_name(const struct tk_selection *selection, uint64_t frame) {
+    return name_frame(selection, frame, false);
+}
+
+const char *tk_real_frame_name(const struct tk_selection *selection, uint64_t frame) {
+    return name_frame(selection, frame, true);
 }
 
 static const char *known_module_name(struct tk_labels *labels, uint32_t id) {

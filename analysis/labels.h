@@ -32,5 +32,7 @@ int tk_compare_labels(const tracekit_label *a, const tracekit_label *b);
 
 /* A frame's innermost function, or module+0xoffset. It lasts as long as the profile. */
 const char *tk_frame_name(const struct tk_selection *selection, uint64_t frame);
+/* The same, but inlined code has the name of the real function around it. */
+const char *tk_real_frame_name(const struct tk_selection *selection, uint64_t frame);
 
 #endif

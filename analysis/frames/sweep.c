@@ -28,10 +28,10 @@ static uint32_t key_of(struct record_sweep *walk, tracekit_subject subject, uint
     if (known)
         return (uint32_t)(known - 1);
     struct tk_subjects *subjects = walk->sweep->subjects;
-    uint32_t key =
-        tk_subject_key(subjects, subject,
-                       subject == TRACEKIT_SUBJECT_COUNTER ? tk_site_name(walk->selection, id)
-                                                           : tk_frame_name(walk->selection, id));
+    uint32_t key = tk_subject_key(subjects, subject,
+                                  subject == TRACEKIT_SUBJECT_COUNTER
+                                      ? tk_site_name(walk->selection, id)
+                                      : tk_real_frame_name(walk->selection, id));
     subjects->failed |= !tk_map_put(&walk->keys, id, (uint64_t)key + 1);
     return key;
 }

@@ -3,11 +3,14 @@
 #include "analysis/hitches/inquiry.h"
 
 static const double least_share = 0.45;
+/* Any one sample is likely to land in some inlined helper, so a few there say nothing. */
+enum { LEAST_INLINED_SAMPLES = 4 };
 
 struct function {
     double extra;       /* with what it calls */
     double depth, slow; /* sums over the slow frame's samples, by weight */
-    size_t last_sample;
+    size_t last_sample, slow_samples;
+    bool is_real; /* it has code of its own, and is not only inlined */
     bool is_system;
 };
 
@@ -58,6 +61,8 @@ static bool add_stack(struct search *search, uint32_t path, double weight) {
                 function->is_system = is_system(search->inquiry->selection, search->stack.items[i],
                                                 &labels->all.items[ids[level]]);
             function->last_sample = search->samples;
+            function->is_real |= level == 0;
+            function->slow_samples += weight > 0;
             function->extra += weight;
             function->slow += TK_MAX(weight, 0);
             function->depth += TK_MAX(weight, 0) * depth;
@@ -88,6 +93,7 @@ static void name_functions(struct search *search, tracekit_cause *cause) {
     const struct function *functions = search->functions.items, *own = NULL, *callee = NULL;
     TK_EACH (function, &search->functions)
         if (function->extra > least_share * search->extra && !function->is_system &&
+            (function->is_real || function->slow_samples >= LEAST_INLINED_SAMPLES) &&
             (!own || depth_of(function) > depth_of(own)))
             own = function;
     /* The system's first function below the program's own; without one of those, its last. */

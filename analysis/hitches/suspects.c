@@ -251,9 +251,10 @@ bool tk_suspect_was_running(const struct tk_suspect *suspect) {
 }
 
 /* The lack of samples means something only on a sampled thread, and over a few intervals. */
-static bool lacks_samples(const struct tk_evidence *evidence, const struct tk_suspect *suspect) {
+static bool lacks_samples(const struct tk_evidence *evidence, const struct tk_suspect *suspect,
+                          double stopped) {
     return tk_map_get(&evidence->sampled_threads, suspect->thread) && evidence->sample_count &&
-           extra_of(suspect) > 3 * evidence->sampled_ns / evidence->sample_count &&
+           extra_of(suspect) - stopped > 3 * evidence->sampled_ns / evidence->sample_count &&
            suspect->extra_signs[TK_SIGN_SAMPLED] < 0.2 * extra_of(suspect);
 }
 
@@ -280,8 +281,9 @@ tracekit_cause_kind tk_kind_of_suspect(const struct tk_inquiry *inquiry,
         return TRACEKIT_CAUSE_OFF_CPU;
     if (allocating > 0.05 * TK_MAX(2 * half - stopped, 0.2 * half))
         return TRACEKIT_CAUSE_ALLOCATION;
-    return stopped < half && lacks_samples(inquiry->evidence, suspect) ? TRACEKIT_CAUSE_OFF_CPU
-                                                                       : TRACEKIT_CAUSE_WORK;
+    return stopped < half && lacks_samples(inquiry->evidence, suspect, stopped)
+               ? TRACEKIT_CAUSE_OFF_CPU
+               : TRACEKIT_CAUSE_WORK;
 }
 
 tracekit_cause_change tk_change_of_suspect(const struct tk_suspect *suspect) {

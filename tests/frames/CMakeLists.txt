@@ -11,3 +11,4 @@ endforeach()
 add_dependencies(frames_commands_test tracekit_command)
 add_dependencies(frames_recorded_test tracekit_command tracekit-demo minimal minimal-cpp
   host_hitching_game host_noisy_loop)
+add_dependencies(frames_unusual_test tracekit_command)

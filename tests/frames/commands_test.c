@@ -118,6 +118,13 @@ START_TEST(compare_exits_with_its_verdict_in_every_format) {
         ck_assert(json_is_true(json_object_get(parse(slower.out), "regressed")));
 }
 
+START_TEST(a_slowdown_within_the_noise_is_called_inconclusive) {
+    write_simple_run("eleven", &(struct simple_run){.frames = 100, .usual_ms = 11});
+    assert_contains(run_ok(TRACEKIT "compare --base ten --new eleven"),
+                    "Inconclusive: frames took 10.0% longer");
+    ck_assert(!strstr(run_ok(TRACEKIT "compare --base eleven --new ten"), "Inconclusive"));
+}
+
 START_TEST(a_longer_run_is_no_regression_unless_there_are_no_frames) {
     write_simple_run("long", &(struct simple_run){.frames = 500, .usual_ms = 10});
     run_ok(TRACEKIT "compare --base ten --new long");
@@ -195,6 +202,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, series_combines_profiles_by_frame_and_by_time);
     tcase_add_test(tests, hitches_has_the_promised_fields);
     tcase_add_loop_test(tests, compare_exits_with_its_verdict_in_every_format, 0, 4);
+    tcase_add_test(tests, a_slowdown_within_the_noise_is_called_inconclusive);
     tcase_add_test(tests, a_longer_run_is_no_regression_unless_there_are_no_frames);
     tcase_add_test(tests, a_wait_that_makes_frames_longer_is_a_regression);
     tcase_add_test(tests, budgets_are_read_as_people_write_them);

@@ -1,5 +1,6 @@
 /* Fibers, pauses, stalls, named breadcrumbs, nonsense, and the overlay's life cycle. */
 #include "format/gpu_records.h"
+#include "format/sample_records.h"
 #include "simple_run.h"
 #include "synth.h"
 #include "testing.h"
@@ -34,6 +35,13 @@ static void begin_run(void) {
     RECORD(MAIN, 0, .kind = TK_RECORD_FRAME, TK_FIELDS(FRAME, 0));
 }
 
+static void find_hitches(uint64_t end) {
+    synth_close(synth, end);
+    profile = tracekit_profile_open("run.tracekit", &error);
+    found = profile ? tracekit_get_hitches(profile, NULL, NULL, &error) : NULL;
+    ck_assert_msg(found, "%s", error.message);
+}
+
 /* Frames of 10 ms and one of 50, each filled by a function. */
 static void play(void (*fill)(uint64_t begin, uint64_t end, bool slow)) {
     begin_run();
@@ -44,10 +52,7 @@ static void play(void (*fill)(uint64_t begin, uint64_t end, bool slow)) {
         RECORD(MAIN, end, .kind = TK_RECORD_FRAME, TK_FIELDS(FRAME, frame));
         synth_cut(synth, time = end);
     }
-    synth_close(synth, time + 1);
-    profile = tracekit_profile_open("run.tracekit", &error);
-    found = profile ? tracekit_get_hitches(profile, NULL, NULL, &error) : NULL;
-    ck_assert_msg(found, "%s", error.message);
+    find_hitches(time + 1);
 }
 
 static const tracekit_cause *only_cause(void) {
@@ -83,6 +88,77 @@ START_TEST(a_fibers_scope_is_one_call_without_its_suspended_time) {
     ck_assert(work->per_call.count == FRAMES && work->per_call.min == 8e6 &&
               work->per_frame.max == 48e6);
     tracekit_release(statistics);
+}
+
+static uint64_t sample_ns;
+
+/* One sample for each `sample_ns`, all in a helper that is inlined into "solve". */
+static void sample_inlined_code(uint64_t begin, uint64_t end, bool slow) {
+    static uint64_t frame;
+    if (!begin) {
+        struct tk_definition out;
+        const struct tk_symbol_level levels[] = {{"dot", "math.h", 2, 1}, {"solve", "a.c", 2, 1}};
+        frame = synth_function(synth, "other") + 1;
+        synth_define(synth, tk_encode_symbol(&out, &(struct tk_symbol){frame, 2, levels}));
+    }
+    synth_begin(synth, MAIN, begin, WORK);
+    for (uint64_t time = begin + sample_ns; slow && time < end; time += sample_ns)
+        RECORD(MAIN, time, .kind = TK_RECORD_SAMPLE, TK_FIELDS(sample_ns), .frames = &frame,
+               .frame_count = 1);
+    synth_end(synth, MAIN, end - 1);
+}
+
+START_TEST(an_inlined_function_is_blamed_only_on_several_samples) {
+    sample_ns = _i ? MS : 20 * MS;
+    play(sample_inlined_code);
+    ck_assert_str_eq(only_cause()->function, _i ? "dot" : "solve");
+}
+
+START_TEST(frame_statistics_charge_inlined_code_to_the_function_around_it) {
+    sample_ns = MS;
+    play(sample_inlined_code);
+    const char *rows = run_ok(TRACEKIT_COMMAND " frames run.tracekit --functions --csv");
+    assert_contains(rows, "\nfunction,solve,");
+    ck_assert(!strstr(rows, "dot"));
+}
+
+/* The slow frame is preempted for 19 ms. Its other 21 extra are too few to be sure of a sample. */
+static void sample_rarely(uint64_t begin, uint64_t end, bool slow) {
+    static uint64_t frame;
+    frame = begin ? frame : synth_function(synth, "solve");
+    RECORD(MAIN, begin, .kind = TK_RECORD_SWITCH, TK_FIELDS(TK_SWITCH_IN));
+    synth_begin(synth, MAIN, begin, WORK);
+    RECORD(MAIN, begin + MS, .kind = TK_RECORD_SAMPLE, TK_FIELDS(10 * MS), .frames = &frame,
+           .frame_count = 1);
+    if (slow) {
+        RECORD(MAIN, begin + 2 * MS, .kind = TK_RECORD_SWITCH, TK_FIELDS(TK_SWITCH_PREEMPTED));
+        RECORD(MAIN, begin + 21 * MS, .kind = TK_RECORD_SWITCH, TK_FIELDS(TK_SWITCH_IN));
+    }
+    synth_end(synth, MAIN, end - 1);
+}
+
+START_TEST(time_known_to_be_preempted_is_not_expected_to_have_samples) {
+    play(sample_rarely);
+    ck_assert(only_cause()->kind == TRACEKIT_CAUSE_WORK && only_cause()->preempted_ns == 19 * MS);
+}
+
+/* Frame 20 is five typical frames long, and ends in a wait that is longer than usual. */
+START_TEST(only_frames_of_one_length_can_miss_a_refresh) {
+    begin_run();
+    uint64_t time = 0;
+    for (uint64_t frame = 1; frame <= FRAMES; frame++) {
+        bool slow = frame == SLOW_FRAME;
+        uint64_t usual = _i ? 9 + frame % 3 : 10, end = time + (slow ? 50 : usual) * MS;
+        uint64_t rest = end - (slow ? 8 : 1) * MS;
+        synth_begin(synth, MAIN, time, WORK);
+        synth_end(synth, MAIN, rest);
+        wait_for(rest, end - 1);
+        RECORD(MAIN, end, .kind = TK_RECORD_FRAME, TK_FIELDS(FRAME, frame));
+        synth_cut(synth, time = end);
+    }
+    find_hitches(time + 1);
+    ck_assert_uint_eq(found->count, 1);
+    ck_assert_uint_eq(found->hitches->paced_ns, _i ? 0 : 7 * MS);
 }
 
 static void pause_in_it(uint64_t begin, uint64_t end, bool slow) {
@@ -226,6 +302,10 @@ static void release_all(void) {
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, NULL, release_all);
     tcase_add_test(tests, a_fibers_scope_is_one_call_without_its_suspended_time);
+    tcase_add_loop_test(tests, an_inlined_function_is_blamed_only_on_several_samples, 0, 2);
+    tcase_add_test(tests, frame_statistics_charge_inlined_code_to_the_function_around_it);
+    tcase_add_test(tests, time_known_to_be_preempted_is_not_expected_to_have_samples);
+    tcase_add_loop_test(tests, only_frames_of_one_length_can_miss_a_refresh, 0, 2);
     tcase_add_test(tests, a_pause_is_not_a_hitch);
     tcase_add_test(tests, marks_alone_give_a_hitch_outside_any_scope);
     tcase_add_test(tests, the_profiler_owns_up_to_its_stalls);

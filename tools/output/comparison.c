@@ -20,6 +20,20 @@ static struct tk_short_text change_text(const tracekit_change *change) {
     return text;
 }
 
+/* "No regression" means little if the frame itself could have grown unseen. */
+static void print_blind_spot(const tracekit_comparison *comparison) {
+    for (size_t i = 0; i < comparison->change_count; i++) {
+        const tracekit_change *change = &comparison->changes[i];
+        if (change->subject == TRACEKIT_SUBJECT_FRAME && change->verdict == TRACEKIT_UNCHANGED &&
+            change->change > comparison->threshold) {
+            print_part(
+                " Inconclusive: frames took %s longer, but these runs can show only a change over %s.",
+                tk_share_text(change->change, 1).text, tk_share_text(change->noise, 1).text);
+            return;
+        }
+    }
+}
+
 static void print_verdict(const tracekit_comparison *comparison, const char *emphasis) {
     size_t slower = 0, broken = 0;
     for (size_t i = 0; i < comparison->change_count; i++)
@@ -36,6 +50,8 @@ static void print_verdict(const tracekit_comparison *comparison, const char *emp
     if (comparison->base_runs)
         print_part(" from %zu base run%s and %zu new.", comparison->base_runs,
                    tk_plural(comparison->base_runs), comparison->new_runs);
+    if (!comparison->regressed)
+        print_blind_spot(comparison);
     if (comparison->budget_count)
         print_part(" %zu of %zu budget%s met.", comparison->budget_count - broken,
                    comparison->budget_count, tk_plural(comparison->budget_count));
