@@ -39,6 +39,17 @@ START_TEST(the_report_says_why_a_stripped_program_has_no_names) {
 }
 END_TEST
 
+START_TEST(the_report_says_why_a_crash_has_no_names_after_a_rebuild) {
+    run("cp '" SCOPED "' game; TRACEKIT_SAMPLE_HZ=1000 ./game 9");
+    run_ok("mkdir kept && mv game kept && cp '" PLAIN "' game");
+    assert_contains(run_ok(TRACEKIT "report game.tracekit"), "the build that ran");
+    assert_contains(run_ok("TRACEKIT_SYMBOL_PATH=kept " TRACEKIT "report game.tracekit"),
+                    "  decode ");
+    /* The next recording removes the dead one's shared memory. */
+    run_ok(TRACEKIT "run -o next ./game");
+}
+END_TEST
+
 START_TEST(streams_arguments_and_status_pass_through) {
     need_system_programs();
     struct outcome outcome = run("echo in | " TRACEKIT "run -o p sh -c 'cat; echo \"$@\"; "
@@ -270,6 +281,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, an_unmodified_program_gets_a_sampled_profile_under_its_own_name);
+    tcase_add_test(tests, the_report_says_why_a_crash_has_no_names_after_a_rebuild);
     tcase_add_test(tests, the_report_says_why_a_stripped_program_has_no_names);
     tcase_add_test(tests, streams_arguments_and_status_pass_through);
     tcase_add_test(tests, options_become_variables_and_beat_those_already_set);

@@ -148,7 +148,13 @@ void report_functions(struct report *report) {
                 unnamed = last_part(node->label->module);
         }
         table_end(&table);
-        if (unnamed && *unnamed)
+        if (unnamed && *unnamed && report->info->state != TRACEKIT_STATE_COMPLETE)
+            print_sentence(
+                "%s has no symbols for some of these. An unfinished profile is named from "
+                "the build that ran: if that has been replaced or moved, set "
+                "TRACEKIT_SYMBOL_PATH to a folder with it or its debug file.",
+                unnamed);
+        else if (unnamed && *unnamed)
             print_sentence(
                 "%s has no symbols for some of these. Build it with -g, install its debug "
                 "package or set TRACEKIT_SYMBOL_PATH, and record again.",
