@@ -12,8 +12,8 @@ struct tk_dictionary {
     TK_ARRAY(struct tk_thread_info) threads;
     TK_ARRAY(struct tk_module_info) modules;
     TK_ARRAY(struct tk_property) properties;
-    TK_ARRAY(struct tk_frame_history)
-        history;                       /* once tidied: by site, then in order, with no overlap */
+    /* Once tidied: by site, then in order, with no overlap. */
+    TK_ARRAY(struct tk_frame_history) history;
     TK_ARRAY(struct tk_record) others; /* other kinds, as read; one of each, in order */
     struct tk_map site_indexes, thread_indexes, module_indexes, property_indexes, history_indexes;
     struct tk_map symbols; /* frame to const struct tk_symbol * */
