@@ -17,8 +17,9 @@
 #include <unistd.h>
 #include <urcu/urcu-bp.h>
 
-/* Most children that will call exec have done so by then, and never start a recording. */
-enum { CHILD_DELAY_NS = 10000000 };
+/* A child that is going to call exec has done so before it has run this much, or lived this long,
+ * and never starts a recording. */
+enum { CHILD_CPU_NS = 5000000, CHILD_POLL_NS = 5000000, CHILD_POLLS = 200 };
 
 int __cxa_atexit(void (*run)(void *), void *argument, void *module);
 
@@ -229,7 +230,12 @@ static void after_fork_in_parent(void) {
  * recording. */
 static void start_after_delay(void *unused) {
     (void)unused;
-    nanosleep(&(struct timespec){.tv_nsec = CHILD_DELAY_NS}, NULL);
+    struct timespec used = {0};
+    for (int polls = 0; polls < CHILD_POLLS && !used.tv_sec && used.tv_nsec < CHILD_CPU_NS;
+         polls++) {
+        nanosleep(&(struct timespec){.tv_nsec = CHILD_POLL_NS}, NULL);
+        clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    }
     start_on_demand();
 }
 

@@ -3,6 +3,7 @@
 #include "sampler/handler/snapshot.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -14,22 +15,30 @@ __thread struct tk_space *tk_own_space;
 struct tk_space *tk_spaces;
 struct tk_stack_range tk_first_stack;
 
-/* The search goes round the list, a few at a time, so that a claim's cost is bounded. */
+/* The search goes round the list from its last find. Where threads have been ending it goes all the
+ * way, so that churn adds no spaces; where they have only been starting it tries a few, so that
+ * each is quick. */
 static struct tk_space *take_over(pid_t self) {
     static struct tk_space *resume_at;
+    static bool found_last_time;
+    struct tk_space *head = __atomic_load_n(&tk_spaces, __ATOMIC_ACQUIRE);
     struct tk_space *space = __atomic_load_n(&resume_at, __ATOMIC_ACQUIRE), *found = NULL;
+    space = space ? space : head;
     long process = syscall(SYS_getpid);
-    for (int i = 0; i < CANDIDATES && !found; i++, space = space->next) {
-        space = space ? space : __atomic_load_n(&tk_spaces, __ATOMIC_ACQUIRE);
-        if (!space)
-            break;
+    int candidates = __atomic_load_n(&found_last_time, __ATOMIC_RELAXED) ? INT_MAX : CANDIDATES;
+    for (int ends = 0; space && candidates-- && ends < 2;) {
         pid_t owner = __atomic_load_n(&space->owner, __ATOMIC_RELAXED);
         if (syscall(SYS_tgkill, process, (long)owner, 0L) != 0 && errno == ESRCH &&
             __atomic_compare_exchange_n(&space->owner, &owner, self, false, __ATOMIC_SEQ_CST,
-                                        __ATOMIC_RELAXED))
+                                        __ATOMIC_RELAXED)) {
             found = space;
+            break;
+        }
+        ends += !space->next;
+        space = space->next ? space->next : head;
     }
     __atomic_store_n(&resume_at, space, __ATOMIC_RELEASE);
+    __atomic_store_n(&found_last_time, found != NULL, __ATOMIC_RELAXED);
     return found;
 }
 
