@@ -198,11 +198,6 @@ static double read_up_to(struct reader *reader, double fraction) {
     return value_of(histogram, reader->bucket);
 }
 
-double tk_histogram_quantile(struct tk_histogram *histogram, double fraction) {
-    sort_loose(histogram);
-    return read_up_to(&(struct reader){.histogram = histogram}, fraction);
-}
-
 void tk_histogram_quantiles(struct tk_histogram *histogram, double *fractions, size_t count) {
     struct reader reader = {.histogram = histogram};
     sort_loose(histogram);

@@ -62,9 +62,7 @@ static inline bool tk_histogram_add(struct tk_histogram *histogram, double value
 }
 
 bool tk_histogram_merge(struct tk_histogram *into, const struct tk_histogram *from);
-/* The nearest-rank value at a fraction from 0 to 1; 0 when it is empty. */
-double tk_histogram_quantile(struct tk_histogram *histogram, double fraction);
-/* Replaces each of some fractions, in rising order, by its value. */
+/* Replaces rising fractions from 0 to 1 by their nearest-rank values; by 0 when it is empty. */
 void tk_histogram_quantiles(struct tk_histogram *histogram, double *fractions, size_t count);
 tracekit_distribution tk_histogram_summary(struct tk_histogram *histogram);
 /* The same without the percentiles. */

@@ -70,10 +70,6 @@ void tk_json_string(struct tk_json *json, const char *key, const char *text) {
         tk_json_null(json, key);
 }
 
-void tk_json_sized_string(struct tk_json *json, const char *key, const char *text, size_t size) {
-    tk_put_sized_text(tk_json_raw(json, key), text, size, TK_TEXT_JSON);
-}
-
 void tk_json_unsigned(struct tk_json *json, const char *key, uint64_t value) {
     tk_put_unsigned(tk_json_raw(json, key), value);
 }

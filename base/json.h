@@ -23,7 +23,6 @@ void tk_json_end_array(struct tk_json *json);
 
 /* NULL is written as null. */
 void tk_json_string(struct tk_json *json, const char *key, const char *text);
-void tk_json_sized_string(struct tk_json *json, const char *key, const char *text, size_t size);
 void tk_json_unsigned(struct tk_json *json, const char *key, uint64_t value);
 void tk_json_integer(struct tk_json *json, const char *key, int64_t value);
 /* An infinity or a NaN is written as null. */

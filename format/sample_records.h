@@ -100,13 +100,6 @@ enum tk_loss_reason {
     TK_LOSS_REASON_COUNT
 };
 
-static inline const char *tk_loss_reason_text(uint64_t reason) {
-    static const char *const texts[] = {
-        "the sample buffer was full", "the thread blocked the sampling signal",
-        "the thread ended before it could be sampled", "no clock could be set on the thread"};
-    return reason < TK_LOSS_REASON_COUNT ? texts[reason] : "an unknown cause";
-}
-
 /* A thread is running from IN to the next of the other two. After BLOCKED, the wait for a CPU once
  * it has been woken is not told apart. One thread's switches are written in time order. */
 enum tk_switch_type { TK_SWITCH_IN, TK_SWITCH_BLOCKED, TK_SWITCH_PREEMPTED };

@@ -21,7 +21,8 @@ static void check_histogram(struct tk_histogram *histogram, const double *sorted
     ck_assert_uint_eq(histogram->count, count);
     for (size_t percent = 0; percent <= 100; percent++) {
         double expected = sorted[TK_MAX((count * percent + 99) / 100, 1) - 1];
-        double actual = tk_histogram_quantile(histogram, (double)percent / 100);
+        double actual = (double)percent / 100;
+        tk_histogram_quantiles(histogram, &actual, 1);
         if (fabs(actual - expected) > fabs(expected) / 100)
             ck_abort_msg("p%zu of %zu values is %g, not %g", percent, count, actual, expected);
     }

@@ -57,6 +57,16 @@ static void write_lane(struct tk_json *json, const tracekit_timeline *timeline,
     tk_json_end_object(json);
 }
 
+void write_labels_json(struct tk_json *json, const tracekit_timeline *timeline) {
+    tk_json_array(json, "labels");
+    for (size_t i = 0; i < timeline->label_count; i++) {
+        tk_json_object(json, NULL);
+        write_label_json(json, &timeline->labels[i]);
+        tk_json_end_object(json);
+    }
+    tk_json_end_array(json);
+}
+
 void write_timeline_json(struct tk_json *json, const char *key, const tracekit_timeline *timeline) {
     tk_json_object(json, key);
     tk_json_unsigned(json, "begin_ns", timeline->begin_ns);
@@ -68,13 +78,7 @@ void write_timeline_json(struct tk_json *json, const char *key, const tracekit_t
         tk_json_unsigned(json, "frames", timeline->frames);
     }
     tk_json_unsigned(json, "deepest", timeline->deepest);
-    tk_json_array(json, "labels");
-    for (size_t i = 0; i < timeline->label_count; i++) {
-        tk_json_object(json, NULL);
-        write_label_json(json, &timeline->labels[i]);
-        tk_json_end_object(json);
-    }
-    tk_json_end_array(json);
+    write_labels_json(json, timeline);
     tk_json_array(json, "lanes");
     for (size_t i = 0; i < timeline->lane_count; i++)
         write_lane(json, timeline, &timeline->lanes[i]);

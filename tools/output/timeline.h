@@ -8,6 +8,8 @@
 void write_timeline_json(struct tk_json *json, const char *key, const tracekit_timeline *timeline);
 void write_notes_json(struct tk_json *json, const char *key, const tracekit_messages *notes);
 void write_counters_json(struct tk_json *json, const char *key, const tracekit_counters *counters);
+/* The list `labels`, to which spans refer by index. */
+void write_labels_json(struct tk_json *json, const tracekit_timeline *timeline);
 
 /* A span's label's name; "" where merged spans differ. */
 const char *span_name(const tracekit_timeline *timeline, const tracekit_span *span);

@@ -1,6 +1,6 @@
 /* The timeline's lanes. These answers are large and asked for at every pan, so a span is a short
  * list of numbers, not an object. */
-#include "tools/output/tree.h"
+#include "tools/output/timeline.h"
 #include "tools/viewer/question.h"
 
 enum { KEY_SIZE = 48 };
@@ -42,13 +42,7 @@ static bool is_in_sight(struct question *question, size_t index, const char *key
 static void write_lanes(struct question *question, const tracekit_timeline *timeline,
                         const tracekit_gpu_lane *gpu) {
     struct tk_json *json = &question->json;
-    tk_json_array(json, "labels");
-    for (size_t i = 0; i < timeline->label_count; i++) {
-        tk_json_object(json, NULL);
-        write_label_json(json, &timeline->labels[i]);
-        tk_json_end_object(json);
-    }
-    tk_json_end_array(json);
+    write_labels_json(json, timeline);
     tk_json_array(json, "lanes");
     for (size_t i = 0; i < timeline->lane_count; i++) {
         const tracekit_timeline_lane *lane = &timeline->lanes[i];
