@@ -147,7 +147,7 @@ static uint32_t find_or_add_site(uint64_t hash, const struct tk_place *place) {
         add_site(0, &(struct tk_place){.name = "(too many names)"}, tk_gate_group(NULL));
     const struct entry *known = find(hash);
     uint32_t slot = known ? known->slot : by_id ? add_site(hash, place, group) : 0;
-    bool overflowed = !slot && last_id && !overflow;
+    bool overflowed = !slot && by_id && last_id && !overflow;
     if (overflowed)
         TK_STORE(overflow, by_id[1]->slot);
     tk_sites_unlock();
@@ -199,7 +199,7 @@ const char *tk_sites_name(uint32_t id) {
 }
 
 void tk_sites_define(const struct tk_record *record) {
-    uint64_t hash = tk_hash(record->text ? record->text : "", record->text_size, record->kind);
+    uint64_t hash = tk_hash(record->text_size ? record->text : "", record->text_size, record->kind);
     hash = record->field_count
                ? tk_hash(record->fields, record->field_count * sizeof *record->fields, hash)
                : hash;

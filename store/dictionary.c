@@ -169,11 +169,12 @@ bool tk_dictionary_tidy_history(struct tk_dictionary *dictionary) {
     tk_map_clear(&dictionary->history_indexes);
     size_t count = 0;
     bool indexed = true;
+    struct tk_frame_history *kept = dictionary->history.items;
     TK_EACH (run, &dictionary->history) {
-        const struct tk_frame_history *last = count ? &dictionary->history.items[count - 1] : NULL;
-        if (last && last->site == run->site && run->first < last->first + last->count)
+        const struct tk_frame_history *last = count ? &kept[count - 1] : NULL;
+        if (count && last->site == run->site && run->first < last->first + last->count)
             continue;
-        dictionary->history.items[count++] = *run;
+        kept[count++] = *run;
         indexed &= tk_map_put(&dictionary->history_indexes, history_key(run), count);
     }
     dictionary->history.count = count;

@@ -114,8 +114,8 @@ START_TEST(a_kill_at_a_random_moment_loses_nothing) {
     volatile uint64_t *counts =
         mmap(NULL, 2 * sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     uint64_t seed = 3;
-    for (long kills = getenv("KILLS") ? strtol(getenv("KILLS"), NULL, 10) : 40; kills > 0;
-         kills--) {
+    const char *wanted = getenv("KILLS");
+    for (long kills = wanted ? strtol(wanted, NULL, 10) : 40; kills > 0; kills--) {
         bool ring = kills % 4 == 0;
         counts[0] = counts[1] = 0;
         pid_t child = launch("victim", ring ? "512K" : "");

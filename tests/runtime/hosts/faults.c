@@ -166,7 +166,8 @@ static void instrumented_allocator(void) {
 }
 
 static void exit_at_once(int number) {
-    printf("survived");
+    if (write(STDOUT_FILENO, "survived", 8) != 8)
+        _exit(1);
     exit(number - SIGTERM); /* NOLINT(bugprone-signal-handler): games do this */
 }
 
