@@ -52,8 +52,8 @@ endfunction()
 # The command links the reading half alone, so that it never records itself.
 tracekit_layers(tracekit_reading base format symbols store analysis)
 tracekit_layers(tracekit_recording runtime sampler control)
-# The signal handler can interrupt a sanitizer's own runtime.
-file(GLOB handler_sources CONFIGURE_DEPENDS sampler/handler/*.c)
+# The signal handler can interrupt a sanitizer's runtime, which also calls the hooks as it starts.
+file(GLOB handler_sources CONFIGURE_DEPENDS sampler/handler/*.c sampler/hooks.c sampler/signal.c)
 set_source_files_properties(${handler_sources} PROPERTIES
   COMPILE_OPTIONS "-fno-sanitize=all;-fno-stack-protector")
 set(tracekit_objects $<TARGET_OBJECTS:tracekit_reading> $<TARGET_OBJECTS:tracekit_recording>)

@@ -88,7 +88,7 @@ void tk_plan_make(const tracekit_options *options) {
         state_coarse(tk_perf_cure(refusal, false));
     else
         tk_set_property(TK_PROPERTY_SWITCHES, "exact");
-    if (tk_plan.sampling)
+    if (options->sample_hz)
         plan_sampling(options, refusal);
 }
 

@@ -21,9 +21,9 @@ struct tk_watch {
     struct tk_perf_clock clock;
 
     /* switches.c */
-    bool tried_switches;
     struct tk_ring switches;
     uint64_t times_cpu_ns;
+    bool tried_switches;
 
     /* masked.c */
     bool masked, tried_stacks;
@@ -34,8 +34,8 @@ struct tk_watch {
     /* wall.c */
     struct tk_sleep {
         uint64_t next_look;
-        uint64_t cpu_ns, seen_at,
-            since;           /* when it was last seen blocked; and first, at this place */
+        uint64_t since, seen_at; /* when it was first and last seen blocked at this place */
+        uint64_t cpu_ns;
         uint64_t off_cpu_ns; /* a running total, at `seen_at` */
         uint64_t pending_ns;
         uint64_t *frames;

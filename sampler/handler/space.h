@@ -12,6 +12,7 @@
 enum { TK_SIGNAL_STACK_SIZE = 256 << 10 };
 
 struct tk_space {
+    struct tk_walker for_handler, for_calls;
     struct tk_space *next;
     pid_t owner;
     uint32_t slow_walks;
@@ -22,7 +23,7 @@ struct tk_space {
     stack_t signal_stack;
     stack_t hosts_signal_stack; /* what the host believes to be set, while ours is */
     uint64_t kernel_entry[TK_MAX_STACK_FRAMES]; /* the frames of tk_account.last_in_kernel */
-    struct tk_walker for_handler, for_calls;
+
     struct tk_recent recent_calls;
 };
 

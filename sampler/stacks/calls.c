@@ -95,6 +95,8 @@ void tk_calls_emit(struct tk_record *record, const void *return_address) {
     int error = errno;
     struct tk_space *space = tk_space();
     struct tk_registers registers;
+    registers.values[TK_REGISTER_SP] =
+        0; /* for the analyser, which cannot see the next line set it */
     tk_registers_here(registers.values);
     struct tk_position start = tk_position_of(&registers);
     start.interrupted = false;

@@ -112,6 +112,8 @@ START_TEST(events_keep_their_fields_and_stacks_with_no_sampling_clock) {
         if (count == 0) {
             ck_assert(event.field_count == 0 && !other->record.stack);
         } else if (count == 1) {
+            if (event.field_count != 3)
+                abort();
             size_t length = strlen(event.fields[0].text);
             ck_assert(length > 8000 && length % 2 == 0 && !*event.fields[1].text);
             ck_assert(!strcmp(event.fields[2].name, "last") && event.fields[2].integer == 7);

@@ -51,6 +51,7 @@ static void use_loader(int kind, const std::string &folder) {
 
 SCENARIO(busy_loader) {
     std::vector<std::thread> threads;
+    threads.reserve(4);
     std::string folder = argument;
     settle();
     for (int kind = 0; kind < 4; kind++)
@@ -122,7 +123,8 @@ static void *exit_with_cleanup(void *cleaned) {
         ~guard() {
             *flag = true;
         }
-    } guard{static_cast<bool *>(cleaned)};
+    };
+    [[maybe_unused]] const guard on_exit{static_cast<bool *>(cleaned)};
     burn(30 * MS);
     pthread_exit(nullptr);
 }

@@ -18,7 +18,7 @@ static double lap_ns(void) {
     return lap < MS ? lap : 0.1 * MS;
 }
 
-#define FOR_ABOUT(ns) for (double left_ = (ns); left_ > 0; left_ -= lap_ns())
+#define FOR_ABOUT(ns) for (int64_t left_ = (int64_t)(ns); left_ > 0; left_ -= (int64_t)lap_ns())
 
 static FRAME void light(double ns) {
     FOR_ABOUT(ns)
