@@ -57,6 +57,7 @@ static uint32_t add_site(const struct tk_worker *worker, struct table *table, ui
     if (!tk_extend(&table->row_of_site, site + 1))
         return 0;
     struct sums *sums = &table->rows.items[known - 1].sums;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a known key has a row */
     sums->site = TK_MIN(sums->site, site);
     return table->row_of_site.items[site] = (uint32_t)known;
 }

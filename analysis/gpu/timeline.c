@@ -108,7 +108,7 @@ bool tk_gpu_add_link(struct tk_gpu_links *links, const tracekit_gpu_link *link,
     uint64_t pair = (uint64_t)link->from_queue << 32 | link->to_queue;
     uint64_t known = tk_map_get(&links->last, pair);
     tracekit_gpu_link *last = known ? &links->all.items[known - 1] : NULL;
-    if (last && resolution && last->to_ns / resolution == link->to_ns / resolution) {
+    if (known && resolution && last->to_ns / resolution == link->to_ns / resolution) {
         if (link->stall_ns > last->stall_ns)
             *last = *link;
         return true;
