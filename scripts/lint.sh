@@ -16,22 +16,37 @@ format() {
     chosen "$c_files" "$@" | xargs -r -d '\n' clang-format -i
 }
 
-# A file that is not in this build, such as another architecture's, has no flags to check it with.
-tidy_one() {
-    local flags=(-p build "$1") output
-    if ! grep -qF "\"file\": \"$PWD/$1\"" build/compile_commands.json; then
-        flags=("$1" -- -D_GNU_SOURCE -DTRACY_ENABLE -I. -Iinclude -Iinclude/tracekit/compat -Itests/support)
-        [[ $1 != *_aarch64.c && $1 != *_x86_64.c ]] || return 0
-    fi
+run_tidy() {
+    local output
     output=$(clang-tidy --quiet --header-filter="^$PWD/[^/]*[^d]/|^$PWD/\./" \
-        --extra-arg=-Wno-unknown-warning-option --extra-arg=-Qunused-arguments "${flags[@]}" 2>&1) &&
-        return 0
-    grep -v 'warnings generated' <<<"$output"
+        --extra-arg=-Wno-unknown-warning-option --extra-arg=-Qunused-arguments "$@" 2>&1) && return 0
+    grep -vE 'warnings? generated' <<<"$output"
     return 1
 }
 
+# Each distinct way in which the build compiles a file gets a process of its own, since clang-tidy 14
+# no longer recognises va_start after its first translation unit.
+tidy_one() {
+    local entry="\"file\": \"$PWD/$1\"" commands command folder status=0
+    mapfile -t commands < <(grep -F -B1 "$entry" build/compile_commands.json |
+        sed -n '/^ *"command":/s/ -o [^ ]*//p' | sort -u)
+    # Not in this build: another architecture's file, or one for another project or for a peer.
+    if ((${#commands[@]} == 0)); then
+        [[ $1 == *_aarch64.c || $1 == *_x86_64.c ]] ||
+            run_tidy "$1" -- -D_GNU_SOURCE -DTRACY_ENABLE -I. -Iinclude -Iinclude/tracekit/compat -Itests/support
+        return
+    fi
+    folder=$(mktemp -d)
+    for command in "${commands[@]}"; do
+        echo "[{\"directory\": \"$PWD/build\", $command $entry}]" >"$folder/compile_commands.json"
+        run_tidy -p "$folder" "$1" || status=1
+    done
+    rm -r "$folder"
+    return "$status"
+}
+
 tidy() {
-    export -f tidy_one
+    export -f run_tidy tidy_one
     # shellcheck disable=SC2016
     chosen '\.(c|cpp)$' "$@" | xargs -r -d '\n' -n 1 -P "$jobs" bash -c 'tidy_one "$0"'
 }
