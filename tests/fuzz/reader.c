@@ -11,15 +11,16 @@
 enum { RECORDING = 1 };
 
 static void seal_chunk(struct tk_cursor *in, struct tk_buffer *file) {
-    struct tk_chunk_header header = {.kind = tk_get_byte(in), .sequence = tk_get_varint(in)};
+    struct tk_chunk_header header = {.kind = tk_get_byte(in)};
+    header.sequence = tk_get_varint(in);
     header.begin = tk_get_varint(in);
     header.end = header.begin + tk_get_varint(in);
     header.earliest = header.begin - tk_get_varint(in);
     header.latest = header.end + tk_get_varint(in);
-    header.section_count = tk_get_byte(in) % TK_SECTION_LIMIT;
+    unsigned count = header.section_count = tk_get_byte(in) % TK_SECTION_LIMIT;
     struct tk_cursor sections[TK_SECTION_LIMIT];
     header.size = tk_chunk_header_size(&header);
-    for (unsigned i = 0; i < header.section_count; i++) {
+    for (unsigned i = 0; i < count; i++) {
         uint32_t id = tk_get_byte(in);
         sections[i] = tk_get_sized(in);
         uint32_t size = (uint32_t)tk_cursor_left(&sections[i]);
@@ -29,7 +30,7 @@ static void seal_chunk(struct tk_cursor *in, struct tk_buffer *file) {
     }
     tk_chunk_header_seal(&header, RECORDING);
     tk_put_bytes(file, &header, tk_chunk_header_size(&header));
-    for (unsigned i = 0; i < header.section_count; i++)
+    for (unsigned i = 0; i < count; i++)
         tk_put_bytes(file, sections[i].at, tk_cursor_left(&sections[i]));
 }
 

@@ -24,6 +24,10 @@ struct VkBuffer_T {
     char *memory;
 };
 
+struct VkCommandPool_T {
+    uint32_t family;
+};
+
 struct VkFence_T {
     bool pending, signalled;
 };

@@ -84,8 +84,8 @@ static VkResult create_query_pool(VkDevice device, const VkQueryPoolCreateInfo *
 
 static VkResult create_command_pool(VkDevice device, const VkCommandPoolCreateInfo *info,
                                     const VkAllocationCallbacks *allocator, VkCommandPool *out) {
-    (void)GIVE(out, sizeof(uint32_t));
-    *(uint32_t *)*out = info->queueFamilyIndex;
+    (void)GIVE(out, sizeof **out);
+    (*out)->family = info->queueFamilyIndex;
     return VK_SUCCESS;
 }
 
@@ -100,7 +100,7 @@ VkCommandBuffer sim_buffer(enum sim_queue queue, VkCommandBufferLevel level) {
 static VkResult allocate_buffers(VkDevice device, const VkCommandBufferAllocateInfo *info,
                                  VkCommandBuffer *out) {
     for (uint32_t i = 0; i < info->commandBufferCount; i++)
-        out[i] = sim_buffer(*(uint32_t *)info->commandPool, info->level);
+        out[i] = sim_buffer(info->commandPool->family, info->level);
     return VK_SUCCESS;
 }
 

@@ -143,7 +143,7 @@ START_TEST(reused_queries_never_give_stale_times) {
     }
     const tracekit_gpu_queue_summary *queue = finish();
     ck_assert_uint_eq(row_named(queue, "pass")->calls.count, FRAMES * PASSES);
-    assert_near(row_named(queue, "pass")->total_ns, total, total / 200);
+    assert_near(row_named(queue, "pass")->total_ns, total, (double)total / 200);
     ck_assert_uint_eq(count_faults(queue), 0);
     ck_assert_uint_le(sim.query_pools, 4);
 }
