@@ -85,9 +85,8 @@ static bool add_history(struct tk_dictionary *dictionary, const struct tk_record
     struct tk_frame_history run;
     if (!tk_decode_frame_history(record, &run))
         return false;
-    const struct tk_frame_history *known =
-        FIND(&dictionary->history, &dictionary->history_indexes, history_key(&run));
-    return (known && known->count >= run.count) ||
+    uint64_t known = tk_map_get(&dictionary->history_indexes, history_key(&run));
+    return (known && dictionary->history.items[known - 1].count >= run.count) ||
            STORE(&dictionary->history, &dictionary->history_indexes, history_key(&run), run);
 }
 

@@ -46,8 +46,10 @@ static void take_chunk(struct scan *scan, const struct tk_chunk_header *header, 
     if (header->size > UINT32_MAX)
         return;
     if (header->kind == TK_CHUNK_DATA) {
-        const struct tk_store_chunk *last = store->chunks.count ? &tk_last(&store->chunks) : NULL;
-        scan->unsorted |= last && (last->sequence >= chunk.sequence || last->end > chunk.begin);
+        if (store->chunks.count) {
+            const struct tk_store_chunk *last = &tk_last(&store->chunks);
+            scan->unsorted |= last->sequence >= chunk.sequence || last->end > chunk.begin;
+        }
         scan->failed |= !tk_push(&store->chunks, chunk);
     } else if (header->kind == TK_CHUNK_DEFINITIONS) {
         scan->failed |= !tk_push(&scan->definitions, chunk);
