@@ -16,6 +16,9 @@
 enum { SECOND = 1000000000, CATCH_UP_NS = SECOND / 2 };
 enum stage { STOPPED, RUNNING, STOPPING_CLOCKS, CLOCKS_STOPPED, ENDING };
 
+extern void __lsan_disable(void) __attribute__((weak, visibility("default")));
+extern void __lsan_enable(void) __attribute__((weak, visibility("default")));
+
 static pthread_t worker, namer;
 static uint32_t stage;
 static uint32_t requests, answered; /* to catch up */
@@ -43,9 +46,21 @@ static void serve_requests(void) {
     tk_futex_signal(&served);
 }
 
+static void begin_own_thread(void) {
+    tk_leave_host_descriptors(-1);
+    /* A forked child has to abandon what these threads hold, and a leak checker would fail it. */
+    if (__lsan_disable)
+        __lsan_disable();
+}
+
+static void end_own_thread(void) {
+    if (__lsan_enable)
+        __lsan_enable();
+}
+
 static void run_worker(void *unused) {
     (void)unused;
-    tk_leave_host_descriptors(-1);
+    begin_own_thread();
     for (;;) {
         uint32_t seen = __atomic_load_n(&tk_mailbox.bell, __ATOMIC_ACQUIRE);
         enum stage now_at = current_stage();
@@ -63,15 +78,17 @@ static void run_worker(void *unused) {
     }
     tk_finish_requests();
     tk_modules_free();
+    end_own_thread();
 }
 
 static void run_namer(void *unused) {
     (void)unused;
-    tk_leave_host_descriptors(-1);
+    begin_own_thread();
     tk_plan_prepare_perf();
     tk_wake_worker();
     tk_names_run();
     tk_perf_close(&tk_plan.keeper);
+    end_own_thread();
 }
 
 bool tk_worker_start(void) {

@@ -7,9 +7,14 @@ struct tk_libdw tk_dw;
 __thread jmp_buf *tk_libdw_landing;
 static bool loaded;
 
+void *tk_load_library(const char *name) {
+    /* In a program linked with -static, a library would bring a second C library and heap. */
+    return dlsym(RTLD_DEFAULT, "malloc") ? dlopen(name, RTLD_LAZY | RTLD_LOCAL) : NULL;
+}
+
 static void load(void) {
     /* libelf comes with it, and is found through the same handle. */
-    void *library = dlopen("libdw.so.1", RTLD_LAZY | RTLD_LOCAL);
+    void *library = tk_load_library("libdw.so.1");
     int missing = 0;
     if (library) {
 #define FIND(name) missing += !(tk_dw.name = (__typeof__(name) *)dlsym(library, #name));

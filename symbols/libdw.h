@@ -65,6 +65,9 @@ extern struct tk_libdw {
 #undef TK_LIBDW_MEMBER
 } tk_dw;
 
+/* dlopen, outside the host's global symbol scope. */
+void *tk_load_library(const char *name);
+
 /* False when libdw is not installed. Any thread; not a signal handler. */
 bool tk_libdw_load(void);
 

@@ -26,6 +26,8 @@ unsigned tk_perf_register(unsigned number);
 
 /* Whether the instruction before this address is a call. */
 bool tk_follows_call(uint64_t address);
+/* The target of that call, if it is a direct one; else 0. */
+uint64_t tk_call_target(uint64_t address);
 /* Whether this is the code to which a signal handler returns. */
 bool tk_is_signal_return(uint64_t address);
 /* Whether the interrupted thread is certainly on its way out of a system call. */

@@ -19,6 +19,14 @@ bool tk_follows_call(uint64_t address) {
            (code & 0xfefff800) == 0xd63f0800;
 }
 
+uint64_t tk_call_target(uint64_t address) {
+    uint32_t code;
+    bool found = tk_peek(&code, address - sizeof code, sizeof code) == sizeof code;
+    return found && (code & 0xfc000000) == 0x94000000
+               ? address - sizeof code + (int32_t)(code << 6) / 16
+               : 0;
+}
+
 bool tk_is_signal_return(uint64_t address) {
     /* mov x8, #139; svc #0. The vDSO's copy has no unwind information. */
     uint64_t code;

@@ -43,6 +43,15 @@ bool tk_follows_call(uint64_t address) {
     return code[LONGEST - 5] == DIRECT;
 }
 
+uint64_t tk_call_target(uint64_t address) {
+    struct __attribute__((packed)) {
+        uint8_t opcode;
+        int32_t offset;
+    } call;
+    bool found = tk_peek(&call, address - sizeof call, sizeof call) == sizeof call;
+    return found && call.opcode == 0xe8 ? address + call.offset : 0;
+}
+
 bool tk_is_signal_return(uint64_t address) {
     /* mov $15, %rax; and the first byte of syscall */
     uint64_t code;

@@ -12,6 +12,8 @@
 
 enum { WORD = sizeof(uint64_t), FARTHEST_FRAME_RECORD = 64 << 10, LARGEST_STACK = 1 << 30 };
 
+enum { MOST_CANDIDATES = 12 };
+
 static bool in_use;
 
 static enum tk_step find(struct tk_walk *walk, struct tk_place *place) {
@@ -27,24 +29,29 @@ static enum tk_step find(struct tk_walk *walk, struct tk_place *place) {
     return result;
 }
 
-/* The kernel gives no frame pointer for a blocked thread. Above the function's own variables, the
- * first return address is taken to be its own. */
+/* The kernel gives no frame pointer for a blocked thread, so the function's return address is
+ * looked for above its own variables. Those of earlier calls may lie about, so one that follows a
+ * call to this very function is best; failing that, the first is taken. */
 static bool recover_fp(struct tk_walk *walk) {
     const struct tk_module *module = tk_module_at(walk->at.pc);
     uint64_t function = module ? tk_unwind_info_function(&module->unwind, walk->at.pc - 1) : 0;
     uint64_t first = walk->at.sp + (function ? tk_least_frame_size(function, walk->at.pc) : 0),
              word;
-    for (uint64_t fp = first;
-         fp - first < FARTHEST_FRAME_RECORD && tk_view_read(&walk->stack, fp + WORD, &word);
+    unsigned candidates = 0;
+    for (uint64_t fp = first; fp - first < FARTHEST_FRAME_RECORD && candidates < MOST_CANDIDATES &&
+                              tk_view_read(&walk->stack, fp + WORD, &word);
          fp += WORD) {
         word = tk_plain_address(word);
-        if (fp % (2 * WORD) == 0 && tk_module_at(word) && tk_follows_call(word)) {
+        if (fp % (2 * WORD) || !tk_module_at(word) || !tk_follows_call(word))
+            continue;
+        bool certain = function && tk_call_target(word) == function;
+        if (!candidates++ || certain)
             walk->at.fp = fp;
-            walk->at.fp_unknown = false;
-            return true;
-        }
+        if (certain)
+            break;
     }
-    return false;
+    walk->at.fp_unknown = !candidates;
+    return candidates;
 }
 
 static enum tk_step step(struct tk_fallback *fallback, const struct tk_rule *rule) {

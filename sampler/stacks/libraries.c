@@ -13,7 +13,7 @@
 struct tk_libraries tk_libraries;
 
 static bool load_libunwind(void) {
-    void *library = dlopen(TK_LIBUNWIND_FILE, RTLD_LAZY | RTLD_LOCAL);
+    void *library = tk_load_library(TK_LIBUNWIND_FILE);
     int missing = !library;
     if (library) {
 #define FIND(name) \
@@ -37,8 +37,8 @@ void tk_libraries_load(void) {
     if (!tk_libraries.has_libdw)
         tk_set_property(
             TK_LIMIT_UNWINDING,
-            "libdw.so.1 is not installed, so stacks were slow to take and have no names "
-            "of their own; install libdw1 (elfutils).");
+            "libdw.so.1 could not be loaded, so stacks were slow to take or guessed; install libdw1 "
+            "(elfutils), and do not link with -static.");
     else if (!tk_libraries.has_libunwind)
         tk_set_property(TK_LIMIT_UNWINDING,
                         TK_LIBUNWIND_FILE " is not installed, so a few stacks may be cut; install "

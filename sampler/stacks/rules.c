@@ -167,7 +167,8 @@ static struct tk_rule translate(Dwarf_Frame *frame, int return_register) {
 static struct tk_rule rule_at(const struct tk_unwind_info *info, uint64_t address, uint64_t *end) {
     Dwarf_Frame *frame;
     if (!info->cfi)
-        return (struct tk_rule){.kind = info->count ? TK_RULE_COMPLEX : TK_RULE_NONE};
+        return (struct tk_rule){.kind = info->count && tk_libraries.has_libunwind ? TK_RULE_COMPLEX
+                                                                                  : TK_RULE_NONE};
     if (tk_dw.dwarf_cfi_addrframe(info->cfi, address, &frame) != 0)
         return (struct tk_rule){.kind = TK_RULE_NONE};
     /* The row's start is wrong after DW_CFA_restore_state, so only its end is used. */

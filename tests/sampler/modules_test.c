@@ -111,7 +111,21 @@ START_TEST(a_host_built_with_a_sanitizer_is_sampled) {
 }
 END_TEST
 
+START_TEST(a_program_linked_with_static_runs_and_is_sampled) {
+    need_real_machine();
+    if (SANITIZED || run("gcc -O2 -static -I" SOURCE_DIR "/include " SOURCE_DIR
+                         "/tests/sampler/hosts/threaded.c " BUILD_DIR
+                         "/lib/libtracekit.a " STATIC_LIBRARIES " -lurcu-common")
+                         .status)
+        skip_test("a static program cannot be linked here");
+    const struct samples *samples = record(1000, "./a.out");
+    ck_assert_double_eq_tol(running_ns(samples, ""), 300 * MS, 40 * MS);
+    assert_contains(property(samples, TK_LIMIT_UNWINDING), "-static");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_program_linked_with_static_runs_and_is_sampled);
     tcase_add_test(tests, the_loader_the_allocator_and_throws_can_be_sampled);
     tcase_add_loop_test(tests, a_plugin_rebuilt_a_thousand_times_keeps_its_names, 0, 2);
     tcase_add_test(tests, reloads_that_no_hook_sees_never_get_the_wrong_names);
