@@ -19,7 +19,8 @@ START_TEST(hard_frames_unwind_to_the_entry_point) {
     assert_stacks(samples, ";realigned;", ";_start;*;main;hard_frames;realigned;");
     assert_stacks(samples, ";in_vdso;", ";_start;*;main;hard_frames;in_vdso;");
     assert_stacks(samples, "tiny;", ";_start;*;main;hard_frames;in_prologues;*tiny;");
-    assert_stacks(samples, ";handler;", ";_start;*;main;hard_frames;signalled;*;handler;");
+    if (!THREAD_SANITIZED) /* it blocks every signal around a handler */
+        assert_stacks(samples, ";handler;", ";_start;*;main;hard_frames;signalled;*;handler;");
     if (!SIGNED_RETURNS)
         assert_stacks(samples, ";unusual_rule;", ";_start;*;main;hard_frames;unusual_rule;");
     assert_stacks(samples, ";no_unwind_info;", ";_start;*;main;~hard_frames;no_unwind_info;");
