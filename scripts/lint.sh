@@ -16,9 +16,11 @@ format() {
     chosen "$c_files" "$@" | xargs -r -d '\n' clang-format -i
 }
 
+# The analyzer's own limit on a function's paths, 225000 steps, takes about ten times as long.
 run_tidy() {
     local output
     output=$(clang-tidy --quiet --header-filter="^$PWD/[^/]*[^d]/|^$PWD/\./" \
+        --extra-arg={-Xclang,-analyzer-config,-Xclang,"max-nodes=${TRACEKIT_LINT_STEPS:-8000}"} \
         --extra-arg=-Wno-unknown-warning-option --extra-arg=-Qunused-arguments "$@" 2>&1) && return 0
     grep -vE 'warnings? generated' <<<"$output"
     return 1

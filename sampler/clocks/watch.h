@@ -6,7 +6,6 @@
 #include "sampler/stacks/finish.h"
 
 struct tk_watch {
-    bool live; /* the rest is set, and is the worker's from then on */
     pid_t tid;
     uint32_t thread_id;
     struct tk_account *account;
@@ -24,6 +23,8 @@ struct tk_watch {
     struct tk_ring switches;
     uint64_t times_cpu_ns;
     bool tried_switches;
+
+    bool live; /* every other member is set, and is the worker's from then on */
 
     /* masked.c */
     bool masked, tried_stacks;
