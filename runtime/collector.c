@@ -4,6 +4,7 @@
 #include "runtime/clock.h"
 #include "runtime/core.h"
 #include "runtime/pool.h"
+#include "runtime/sanitizers.h"
 #include "runtime/sites.h"
 #include "runtime/steward.h"
 #include "store/store.h"
@@ -24,7 +25,7 @@ static struct tk_packer packer;
 
 static struct collector {
     pthread_t thread, sweeper;
-    sem_t settled;
+    sem_t settled, stopped;
     bool has_own_descriptors, sweeping;
     struct tk_output output;
     const struct tk_source_hooks *hooks;
@@ -138,11 +139,15 @@ static void sweep(void *unused) {
     (void)unused;
     tk_leave_host_descriptors(-1);
     tk_store_sweep();
+    /* At an _exit, ThreadSanitizer calls a thread that has ended, and is not yet joined, a leak. */
+    while (tk_has_thread_sanitizer() && sem_wait(&collector.stopped) != 0)
+        ;
 }
 
 static bool start_threads(void) {
     int fd = collector.output.file.fd;
     sem_init(&collector.settled, 0, 0);
+    sem_init(&collector.stopped, 0, 0);
     if (!tk_steward_start())
         return false;
     if (!tk_spawn_own(&collector.thread, "tracekit", collect, NULL)) {
@@ -263,6 +268,7 @@ bool tk_collector_stop(void) {
     __atomic_store_n(&collector.stopping, true, __ATOMIC_RELEASE);
     tk_futex_signal(&tk_collector_bell);
     pthread_join(collector.thread, NULL);
+    sem_post(&collector.stopped);
     if (collector.sweeping)
         pthread_join(collector.sweeper, NULL);
     tk_steward_stop();

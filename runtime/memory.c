@@ -5,6 +5,7 @@
 #include "runtime/emit.h"
 #include "runtime/memory_blocks.h"
 #include "runtime/memory_heap.h"
+#include "runtime/sanitizers.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -73,10 +74,12 @@ __attribute__((cold)) static struct tracking *find_tracking(void) {
     if (made != MAP_FAILED) {
         read_variable(made);
         if (__atomic_compare_exchange_n(slot, &shared, made, false, __ATOMIC_ACQ_REL,
-                                        __ATOMIC_ACQUIRE))
+                                        __ATOMIC_ACQUIRE)) {
             shared = made;
-        else
+            tk_show_to_leak_checker(made, sizeof *tracking);
+        } else {
             munmap(made, sizeof *tracking);
+        }
     }
     /* Release: pairs with the load in the next function. */
     if (shared && !__atomic_exchange_n(&tracking, shared, __ATOMIC_RELEASE))

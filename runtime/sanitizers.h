@@ -3,10 +3,13 @@
 #define TK_RUNTIME_SANITIZERS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 extern void __tsan_acquire(void *address) __attribute__((weak, visibility("default")));
 extern void __tsan_release(void *address) __attribute__((weak, visibility("default")));
 extern void __sanitizer_set_report_path(const char *path)
+    __attribute__((weak, visibility("default")));
+extern void __lsan_register_root_region(const void *begin, size_t size)
     __attribute__((weak, visibility("default")));
 
 extern void AnnotateIgnoreWritesBegin(const char *file, int line)
@@ -31,6 +34,12 @@ static inline void tk_order_release(void *shared) {
 static inline void tk_order_acquire(void *shared) {
     if (tk_has_thread_sanitizer())
         __tsan_acquire(shared);
+}
+
+/* LeakSanitizer does not look for pointers in mapped pages unless it is told to. */
+static inline void tk_show_to_leak_checker(const void *pages, size_t size) {
+    if (__lsan_register_root_region)
+        __lsan_register_root_region(pages, size);
 }
 
 /* In a host built with ThreadSanitizer, our calls to memcpy are seen and our atomics are not, which

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "runtime/clock.h"
 #include "runtime/pool.h"
+#include "runtime/sanitizers.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -44,8 +45,12 @@ static bool is_own(const struct tk_thread *thread) {
     return !thread->lane.thread;
 }
 
-static bool has_gone(const struct tk_thread *thread) {
-    return tgkill(getpid(), thread->tid, 0) != 0 && errno == ESRCH;
+static bool has_gone(struct tk_thread *thread) {
+    bool gone = tgkill(getpid(), thread->tid, 0) != 0 && errno == ESRCH;
+    /* The kernel orders this after the thread's last writes; on_thread_exit has the release. */
+    if (gone)
+        tk_order_acquire(thread);
+    return gone;
 }
 
 static void release_slot(struct tk_thread *thread) {
@@ -65,7 +70,7 @@ static bool open_registry(void) {
 
 /* A thread that was only ever named leaves nothing for a collector to do, and may never meet one.
  */
-static bool is_abandoned(const struct tk_thread *thread) {
+static bool is_abandoned(struct tk_thread *thread) {
     return thread->state == TK_THREAD_EXITING && !thread->described && !thread->holds &&
            !tracekit_gate_() && has_gone(thread) && !thread->lane.sequence;
 }
@@ -171,6 +176,7 @@ static void on_thread_exit(void *value) {
         thread->described = 0;
     pthread_mutex_unlock(&lock);
     publish(&description);
+    tk_order_release(thread);
 }
 
 void tk_threads_init(void) {
