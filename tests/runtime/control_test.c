@@ -1,4 +1,5 @@
 /* Controlling a recording from code and from the environment. */
+#include "hosts/load.h"
 #include "profiles.h"
 
 #include <unistd.h>
@@ -48,9 +49,9 @@ END_TEST
 START_TEST(a_snapshot_holds_everything_so_far) {
     run_ok(HOSTS "control snapshots");
     const struct facts *saved = read_facts("saved");
-    ck_assert(calls_of(saved, "own") == 100000 && open_scope_named(saved, "open") &&
+    ck_assert(calls_of(saved, "own") == SNAPSHOTS * 1000 / 2 && open_scope_named(saved, "open") &&
               saved->totals->complete);
-    ck_assert_uint_eq(calls_of(read_facts("p"), "own"), 200000);
+    ck_assert_uint_eq(calls_of(read_facts("p"), "own"), SNAPSHOTS * UINT64_C(1000));
 }
 END_TEST
 

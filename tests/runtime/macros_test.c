@@ -1,3 +1,4 @@
+#include "hosts/load.h"
 #include "profiles.h"
 
 #include <stdlib.h>
@@ -88,7 +89,7 @@ END_TEST
 
 START_TEST(a_run_time_name_is_stored_once_and_errno_is_kept) {
     const struct facts *facts = record("", "repeated_names");
-    ck_assert_uint_eq(calls_of(facts, "fn 99"), 30000);
+    ck_assert_uint_eq(calls_of(facts, "fn 99"), NAMED_SCOPES / 100);
     ck_assert_uint_le(facts->info->site_count, 101);
 }
 END_TEST
@@ -96,7 +97,7 @@ END_TEST
 START_TEST(more_threads_than_the_collector_can_follow_lose_nothing_in_bounded_memory) {
     long peak_kib = strtol(run_ok("TRACEKIT_OUT=p " HOSTS "macros flood"), NULL, 10);
     const struct facts *facts = read_facts("p");
-    ck_assert_uint_eq(facts->totals->scopes, 18000001);
+    ck_assert_uint_eq(facts->totals->scopes, FLOOD_SCOPES);
     ck_assert_uint_eq(facts->totals->lost_events, 0);
     if (!SANITIZED)
         ck_assert_int_le(peak_kib, 64 << 10);
@@ -114,7 +115,7 @@ START_TEST(dropping_is_counted_and_keeps_the_nesting) {
     const struct facts *facts = record("TRACEKIT_DROP=1", "flood");
     ck_assert(!facts->totals->stalls && !facts->totals->imbalance_count && !facts->open->count);
     /* A dropped scope is two dropped edges. */
-    ck_assert_uint_eq(facts->totals->scopes + facts->totals->lost_events / 2, 18000001);
+    ck_assert_uint_eq(facts->totals->scopes + facts->totals->lost_events / 2, FLOOD_SCOPES);
 }
 END_TEST
 

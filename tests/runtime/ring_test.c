@@ -1,4 +1,5 @@
 /* The flight recorder. */
+#include "hosts/load.h"
 #include "profiles.h"
 
 #include "store/store.h"
@@ -18,7 +19,7 @@ static void check_window(const struct facts *facts, uint64_t last_frame) {
     ck_assert(facts->totals->complete && facts->info->flight_recorder &&
               facts->info->file_bytes <= RING);
     ck_assert(holds_frames(facts, last_frame - 30, 31));
-    ck_assert_uint_lt(calls_of(facts, "particle"), 3000 * FRAMES / 2);
+    ck_assert_uint_lt(calls_of(facts, "particle"), PARTICLES * FRAMES / 2);
     /* Threads that the ring has passed are forgotten, and those that it holds have names. */
     ck_assert(facts->info->thread_count < 3 * FRAMES * 2 / 3 &&
               facts->info->thread_count >= calls_of(facts, "brief"));

@@ -1,5 +1,7 @@
 #include "host.h"
+#include "load.h"
 
+#include <limits.h>
 #include <tracekit/analysis.h>
 
 static void start(const char *path, uint32_t sample_hz) {
@@ -61,9 +63,14 @@ static void groups(void) {
 }
 
 static bool finished;
+static long spins_left = LONG_MAX;
 
 static void *spin(void *unused) {
     while (!__atomic_load_n(&finished, __ATOMIC_RELAXED)) {
+        if (__atomic_fetch_sub(&spins_left, 1, __ATOMIC_RELAXED) <= 0) {
+            usleep(200);
+            continue;
+        }
         TRACEKIT_SCOPE("spin");
         for (volatile int i = 0; i < 100; i++)
             work();
@@ -104,10 +111,12 @@ static void look_and_save(void) {
     start("p", 0);
     TRACEKIT_SCOPE("open");
     tracekit_profile *profile = tracekit_snapshot(NULL);
-    for (uint64_t round = 1; round <= 200; round++) {
+    for (uint64_t round = 1; round <= SNAPSHOTS; round++) {
+        /* Unchecked, the spinner would fill each slow round with more for the next to read. */
+        __atomic_store_n(&spins_left, 50, __ATOMIC_RELAXED);
         REPEAT_SCOPE("own", 1000);
         EXPECT(tracekit_profile_refresh(profile, NULL) && own_calls(profile) == round * 1000);
-        if (round == 100)
+        if (round == SNAPSHOTS / 2)
             EXPECT(tracekit_save("saved", NULL) && !tracekit_save("p", NULL));
         usleep(1000);
     }

@@ -1,4 +1,5 @@
 #include "host.h"
+#include "load.h"
 
 #include <errno.h>
 #include <sys/prctl.h>
@@ -62,7 +63,7 @@ static void dormant(void) {
 
 static void repeated_names(void) {
     char name[32];
-    for (int i = 0; i < 3000000; i++) {
+    for (int i = 0; i < NAMED_SCOPES; i++) {
         snprintf(name, sizeof name, "fn %d", i % 100);
         errno = i;
         { TRACEKIT_SCOPE(name); }
@@ -71,7 +72,7 @@ static void repeated_names(void) {
 }
 
 static void *flood_thread(void *unused) {
-    for (int i = 0; i < 1000000; i++) {
+    for (int i = 0; i < FLOOD_ROUNDS; i++) {
         TRACEKIT_SCOPE("outer");
         TRACEKIT_BEGIN("first");
         TRACEKIT_NEXT("second");
@@ -82,7 +83,7 @@ static void *flood_thread(void *unused) {
 
 static void flood(void) {
     TRACEKIT_SCOPE("all");
-    run_threads(flood_thread, 6);
+    run_threads(flood_thread, FLOOD_THREADS);
     printf("%ld", status_of("VmHWM:"));
 }
 

@@ -1,4 +1,5 @@
 #include "host.h"
+#include "load.h"
 
 static void *brief_thread(void *unused) {
     TRACEKIT_SCOPE("brief");
@@ -10,7 +11,7 @@ static void game(void) {
     TRACEKIT_SCOPE("session");
     long early_kib = 0;
     for (int frame = 0; frame <= 3000; frame++) {
-        REPEAT_SCOPE("particle", 3000);
+        REPEAT_SCOPE("particle", PARTICLES);
         if (frame == 100 || frame == 200) {
             TRACEKIT_SCOPE("load asset");
             usleep(frame == 100 ? 900000 : 600000);
