@@ -30,14 +30,21 @@ static const char *const truths[] = {
 
 static enum plant plant = NOTHING;
 static double hitch_ms;
+static double stretched_ms; /* how long that much work last took, which a planted sleep matches */
 static sem_t jobs, done, hold, held;
 static pthread_mutex_t table = PTHREAD_MUTEX_INITIALIZER;
 static int job_is_slow;
 
-static double now_ms(void) {
+static double clock_ms(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+/* Hitches are measured out in CPU time, so a busy machine stretches them as it does other frames.
+ */
+static double cpu_ms(void) {
+    return clock_ms(CLOCK_THREAD_CPUTIME_ID);
 }
 
 /* Fixed work, which a busy machine slows as it would a game's. A step takes about a nanosecond. */
@@ -49,7 +56,7 @@ static double now_ms(void) {
 
 #define CULPRIT(name)                                           \
     __attribute__((noinline)) static void name(void) {          \
-        for (double end = now_ms() + hitch_ms; now_ms() < end;) \
+        for (double end = cpu_ms() + hitch_ms; cpu_ms() < end;) \
             COMPUTE(20000 + __LINE__)                           \
     }
 
@@ -106,8 +113,8 @@ static void run_jobs(void) {
 }
 
 static void think(void) {
-    double end = now_ms() + (plant == MORE_OFTEN ? hitch_ms : 0);
-    for (int thinker = 0; thinker < 8 || now_ms() < end; thinker++) {
+    double end = cpu_ms() + hitch_ms;
+    for (int thinker = 0; thinker < 8 || (plant == MORE_OFTEN && cpu_ms() < end); thinker++) {
         TRACEKIT_SCOPE("think");
         usual_work(50000);
     }
@@ -115,7 +122,7 @@ static void think(void) {
 
 static void spawn(void) {
     TRACEKIT_SCOPE("spawn");
-    for (double end = now_ms() + hitch_ms; plant == ALLOCATIONS && now_ms() < end;) {
+    for (double end = cpu_ms() + hitch_ms; plant == ALLOCATIONS && cpu_ms() < end;) {
         void *block = malloc(4096);
         TRACEKIT_ALLOC(block, 4096);
         usual_work(500);
@@ -139,14 +146,17 @@ static void update(unsigned long script_steps) {
     TRACEKIT_SCOPE("update");
     TRACEKIT_BEGIN("scripts");
     usual_work(script_steps);
-    if (plant == LONGER)
+    if (plant == LONGER) {
+        double begin = clock_ms(CLOCK_MONOTONIC);
         slow_script();
+        stretched_ms = clock_ms(CLOCK_MONOTONIC) - begin;
+    }
     TRACEKIT_NEXT("animate");
     usual_work(300000);
     TRACEKIT_NEXT("save");
     usual_work(100000);
     if (plant == BLOCKING_CALL)
-        usleep((useconds_t)(hitch_ms * 1000));
+        usleep((useconds_t)(stretched_ms * 1000));
     TRACEKIT_END();
     if (plant == NEW_SCOPE) {
         TRACEKIT_SCOPE("collect");
