@@ -6,8 +6,11 @@
 #include "sampler/stacks/finish.h"
 
 struct tk_watch {
-    pid_t tid;
+    bool live; /* the rest is set, and is the worker's from then on */
+    pid_t tid; /* a reused watch is cleared from here on, since the worker may be reading `live` */
     uint32_t thread_id;
+    bool tried_switches;       /* for switches.c */
+    bool masked, tried_stacks; /* for masked.c */
     struct tk_account *account;
     uint64_t cpu_ns; /* at the worker's last visit */
 
@@ -22,12 +25,8 @@ struct tk_watch {
     /* switches.c */
     struct tk_ring switches;
     uint64_t times_cpu_ns;
-    bool tried_switches;
-
-    bool live; /* every other member is set, and is the worker's from then on */
 
     /* masked.c */
-    bool masked, tried_stacks;
     struct tk_ring stacks;
     uint64_t masked_cpu_ns;
     int64_t masked_owed_ns;
