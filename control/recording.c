@@ -9,6 +9,7 @@
 #include "runtime/collector.h"
 #include "runtime/core.h"
 #include "runtime/pool.h"
+#include "runtime/sanitizers.h"
 #include "runtime/sites.h"
 #include "sampler/sampler.h"
 
@@ -240,7 +241,9 @@ static void start_after_delay(void *unused) {
 }
 
 static void after_fork_in_child(void) {
-    bool inherits = now.state != STOPPED && tracekit_gate_() && !now.exiting;
+    /* ThreadSanitizer ends a forked child that starts a thread. */
+    bool inherits =
+        now.state != STOPPED && tracekit_gate_() && !now.exiting && !tk_has_thread_sanitizer();
     after_fork(true);
     now.state = inherits ? FORKED : STOPPED;
     now.sampler_on = false;
