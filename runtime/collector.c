@@ -280,8 +280,8 @@ bool tk_collector_stop(void) {
 /* The packer may have been in mid-change, so its memory is left where it is. */
 void tk_collector_forget(void) {
     tk_descriptor_close(&collector.output.file);
-    collector = (struct collector){0};
-    memset(&packer, 0, sizeof packer);
+    tk_abandon(&collector, sizeof collector);
+    tk_abandon(&packer, sizeof packer);
     tk_pool_forget();
     tk_steward_forget();
 }

@@ -1,6 +1,7 @@
 #include "runtime/memory_blocks.h"
 
 #include "runtime/emit.h"
+#include "runtime/sanitizers.h"
 
 #include <errno.h>
 #include <string.h>
@@ -76,5 +77,5 @@ void tk_blocks_remove_pool(struct tk_blocks *blocks, uint32_t site) {
 /* The filter is left as it is, since it only errs towards a look-up, and clearing it would copy
  * its pages at every fork. */
 void tk_blocks_abandon(struct tk_blocks *blocks) {
-    memset(blocks->shards, 0, sizeof blocks->shards);
+    tk_abandon(blocks->shards, sizeof blocks->shards);
 }

@@ -3,6 +3,7 @@
 #include "base/descriptor.h"
 #include "base/log.h"
 #include "runtime/clock.h"
+#include "runtime/sanitizers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -133,7 +134,7 @@ void tk_pool_unlink(void) {
 }
 
 void tk_pool_forget(void) {
-    pool = (struct pool){0};
+    tk_abandon(&pool, sizeof pool);
 }
 
 void tk_pool_limit(uint32_t cap, uint32_t batch) {

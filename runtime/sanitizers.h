@@ -42,6 +42,10 @@ static inline void tk_show_to_leak_checker(const void *pages, size_t size) {
         __lsan_register_root_region(pages, size);
 }
 
+/* Zeroes state that a forked child can neither use nor free, since the fork may have caught it in
+ * mid-change. A leak checker still sees what it pointed to. */
+void tk_abandon(void *state, size_t size);
+
 /* In a host built with ThreadSanitizer, our calls to memcpy are seen and our atomics are not, which
  * would look like races. This hides the calling thread's reads and writes; calls nest. */
 static inline void tk_hide_accesses(bool hide) {

@@ -45,8 +45,12 @@ static bool is_own(const struct tk_thread *thread) {
     return !thread->lane.thread;
 }
 
+static bool is_unused(pid_t tid) {
+    return tgkill(getpid(), tid, 0) != 0 && errno == ESRCH;
+}
+
 static bool has_gone(struct tk_thread *thread) {
-    bool gone = tgkill(getpid(), thread->tid, 0) != 0 && errno == ESRCH;
+    bool gone = is_unused(thread->tid);
     /* The kernel orders this after the thread's last writes; on_thread_exit has the release. */
     if (gone)
         tk_order_acquire(thread);
@@ -253,7 +257,9 @@ struct tk_thread *tk_thread_hold(pid_t tid) {
     struct tk_thread *thread = is_self           ? tk_thread_self()
                                : open_registry() ? find_thread(tid, true)
                                                  : NULL;
-    if (!thread && !is_self && registry && (thread = add_thread(free_slot(), tid, false))) {
+    /* It may have gone, and been forgotten, since the caller learnt of it. */
+    if (!thread && !is_self && registry && !is_unused(tid) &&
+        (thread = add_thread(free_slot(), tid, false))) {
         read_name(thread);
         describe(thread, &description);
     }
