@@ -67,14 +67,14 @@ static void on_failure(void) {
 }
 
 static bool start(enum tk_role role, const char *how, tracekit_error *error) {
-    now.state = STOPPED;
+    TK_STORE(now.state, STOPPED);
     now.owner = getpid();
     now.role = role;
     tk_copies_pin_self();
     tk_own_core.shared->hooks = &tk_sampler_hooks;
     if (!tk_collector_start(&now.options, role, &tk_sampler_hooks, on_failure, error))
         return false;
-    now.state = RUNNING;
+    TK_STORE(now.state, RUNNING);
     tk_describe_run(&now.options, how);
     tk_gate_set(now.paused ? TK_GATE_PAUSED : TK_GATE_OPEN);
 
@@ -108,7 +108,7 @@ static void cancel_start_on_demand(void) {
         return;
     tk_gate_set(TK_GATE_CLOSED);
     __atomic_store_n(&tk_own_core.shared->start_on_demand, NULL, __ATOMIC_RELEASE);
-    now.state = STOPPED;
+    TK_STORE(now.state, STOPPED);
 }
 
 bool tk_recording_start(const tracekit_options *options, enum tk_role role, const char *how,
@@ -149,7 +149,7 @@ void tk_recording_stop(void) {
     enter();
     cancel_start_on_demand();
     if (now.state == RUNNING) {
-        now.state = STOPPED;
+        TK_STORE(now.state, STOPPED);
         stop_clocks();
         tk_collector_seal();
         tk_sampler_finish();
@@ -245,7 +245,7 @@ static void after_fork_in_child(void) {
     bool inherits =
         now.state != STOPPED && tracekit_gate_() && !now.exiting && !tk_has_thread_sanitizer();
     after_fork(true);
-    now.state = inherits ? FORKED : STOPPED;
+    TK_STORE(now.state, inherits ? FORKED : STOPPED);
     now.sampler_on = false;
     now.owner = 0;
     if (inherits) {
