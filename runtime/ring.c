@@ -178,27 +178,55 @@ static bool write_chunks(struct tk_ring *ring, const struct tk_buffer *chunks) {
 
 struct pruning {
     const struct tk_ring *ring;
+    TK_ARRAY(struct region) survivors; /* the chunks from before `evicted_until`, by time */
     struct tk_dictionary kept;
     bool failed;
 };
 
-static bool module_is_needed(const struct tk_ring *ring, uint64_t module) {
+static int compare_begins(const void *left, const void *right) {
+    const struct region *a = left, *b = right;
+    return a->begin != b->begin ? TK_COMPARE(a->begin, b->begin) : TK_COMPARE(a->end, b->end);
+}
+
+static int compare_unless_overlapping(const void *left, const void *right) {
+    const struct region *a = left, *b = right;
+    return (a->begin > b->end) - (a->end < b->begin);
+}
+
+static void list_survivors(struct pruning *pruning) {
+    EACH_REGION(region, pruning->ring) {
+        if (region->kind == TK_CHUNK_DATA && region->begin <= pruning->ring->evicted_until)
+            pruning->failed |= !tk_push(&pruning->survivors, *region);
+    }
+    if (pruning->survivors.count)
+        qsort(pruning->survivors.items, pruning->survivors.count, sizeof(struct region),
+              compare_begins);
+}
+
+/* A chunk reaches beyond the frames that it was kept for, and stays a while after they are let go,
+ * so the keeper cannot answer this. */
+static bool is_in_file(const struct pruning *pruning, uint64_t begin, uint64_t end) {
+    return end >= pruning->ring->evicted_until ||
+           (pruning->survivors.count &&
+            bsearch(&(struct region){.begin = begin, .end = end}, pruning->survivors.items,
+                    pruning->survivors.count, sizeof(struct region), compare_unless_overlapping));
+}
+
+static bool module_is_needed(const struct pruning *pruning, uint64_t module) {
+    const struct tk_ring *ring = pruning->ring;
     uint64_t unloaded = tk_map_get(&ring->unloaded, module);
-    return !unloaded || unloaded > ring->evicted_until ||
-           tk_keeper_wants(&ring->keeper, tk_map_get(&ring->loaded, module) - 1, unloaded);
+    return !unloaded || is_in_file(pruning, tk_map_get(&ring->loaded, module) - 1, unloaded);
 }
 
 static void keep_if_needed(void *context, const struct tk_record *record) {
     struct pruning *pruning = context;
-    const struct tk_ring *ring = pruning->ring;
     struct tk_thread_info thread;
     if (record->kind == TK_RECORD_FRAME_HISTORY ||
         (record->kind == TK_RECORD_THREAD && tk_decode_thread(record, &thread) && thread.end &&
-         thread.end < ring->evicted_until &&
-         !tk_keeper_wants(&ring->keeper, thread.begin, thread.end)) ||
-        (record->kind == TK_RECORD_MODULE && !module_is_needed(ring, record->fields[0])) ||
+         !is_in_file(pruning, thread.begin, thread.end)) ||
+        (record->kind == TK_RECORD_MODULE && !module_is_needed(pruning, record->fields[0])) ||
         (record->kind == TK_RECORD_SYMBOL &&
-         !module_is_needed(ring, tk_frame_module(record->fields[0]))))
+         !module_is_needed(pruning, tk_frame_module(record->fields[0]))))
         return;
     pruning->failed |= !tk_dictionary_add(&pruning->kept, record);
 }
@@ -206,7 +234,9 @@ static void keep_if_needed(void *context, const struct tk_record *record) {
 /* Forgets the threads and modules that no chunk in the file can mention. */
 static bool prune(struct tk_ring *ring) {
     struct pruning pruning = {.ring = ring};
+    list_survivors(&pruning);
     tk_dictionary_each(&ring->dictionary, keep_if_needed, &pruning);
+    tk_array_free(&pruning.survivors);
     TK_EACH (module, &ring->dictionary.modules) {
         if (!tk_dictionary_module(&pruning.kept, module->id)) {
             tk_map_remove(&ring->unloaded, module->id);
