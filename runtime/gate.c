@@ -9,7 +9,8 @@
 
 enum { NO_GROUP = 1, STARTED = 63 };
 
-uint64_t tracekit_gate;
+/* Every copy of the library has one, which AddressSanitizer allows only in a named section. */
+__attribute__((section("tracekit_data"))) uint64_t tracekit_gate;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static enum tk_gate_state state;
