@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+/* ThreadSanitizer runs one of its own, which a profile lists like any other. */
+enum { SANITIZER_THREADS = THREAD_SANITIZED };
+
 static const char *const linkings[] = {"", "_static"};
 
 static const struct facts *record(const char *variables, const char *scenario) {
@@ -59,7 +62,7 @@ START_TEST(every_macro_reaches_the_profile) {
     check_notes(facts);
     const tracekit_thread *named = thread_named(facts, "a name longer than the OS allows");
     ck_assert(named && named->begin_ns > 20000000 && named->end_ns > named->begin_ns);
-    ck_assert(thread_named(facts, "os-name") && facts->info->thread_count == 3);
+    ck_assert(thread_named(facts, "os-name") && facts->info->thread_count == 3 + SANITIZER_THREADS);
 }
 END_TEST
 
@@ -121,7 +124,8 @@ END_TEST
 
 START_TEST(more_brief_threads_than_may_live_at_once_are_all_recorded) {
     const struct facts *facts = record("", "churn");
-    ck_assert(calls_of(facts, "brief") == 10000 && facts->info->thread_count == 10001);
+    ck_assert(calls_of(facts, "brief") == 10000 &&
+              facts->info->thread_count == 10001 + SANITIZER_THREADS);
 }
 END_TEST
 
