@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <tracekit/tracekit.h>
 
 enum { LIGHT, HEAVY, IN_KERNEL, AFTER_KERNEL, FAULTING, PARTS };
@@ -33,8 +34,9 @@ static FRAME void heavy(double ns) {
 static FRAME void in_kernel(double ns) {
     static char bytes[1 << 20];
     int fd = open("/dev/zero", O_RDONLY);
+    /* A sanitizer's pread would take far longer over checking the buffer than the kernel does. */
     FOR_ABOUT(ns)
-    EXPECT(pread(fd, bytes, sizeof bytes, 0) > 0);
+    EXPECT(syscall(SYS_pread64, (long)fd, bytes, sizeof bytes, 0L) > 0);
     close(fd);
 }
 
