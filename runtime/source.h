@@ -12,8 +12,9 @@
 /* A host's thread. It is freed some time after the thread has gone and every hold is released. */
 struct tk_thread;
 
-/* Finds or adds a thread of this process, and holds it. NULL for tracekit's own threads, past the
- * limit on threads, or when nothing is being recorded. Any thread; not a signal handler. */
+/* Finds or adds a thread of this process, and holds it. NULL for tracekit's own threads, for one
+ * that has gone unseen, past the limit on threads, or when nothing is being recorded. Any thread;
+ * not a signal handler. */
 struct tk_thread *tk_thread_hold(pid_t tid);
 void tk_thread_release(struct tk_thread *thread);
 uint32_t tk_thread_id_of(const struct tk_thread *thread);
