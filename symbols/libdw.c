@@ -1,5 +1,7 @@
 #include "symbols/libdw.h"
 
+#include "symbols/imports.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 
@@ -12,6 +14,18 @@ void *tk_load_library(const char *name) {
     return dlsym(RTLD_DEFAULT, "malloc") ? dlopen(name, RTLD_LAZY | RTLD_LOCAL) : NULL;
 }
 
+void __assert_fail(const char *condition, const char *file, unsigned line, const char *function)
+    __attribute__((noreturn));
+
+/* libdw asserts that some of its allocations succeed. Where the call is the host's own, it fails as
+ * before. */
+static void fail_assertion(const char *condition, const char *file, unsigned line,
+                           const char *function) {
+    if (tk_libdw_landing)
+        tk_libdw_escape();
+    __assert_fail(condition, file, line, function);
+}
+
 static void load(void) {
     /* libelf comes with it, and is found through the same handle. */
     void *library = tk_load_library("libdw.so.1");
@@ -22,7 +36,9 @@ static void load(void) {
 #undef FIND
     }
     loaded = library && !missing && tk_dw.elf_version(EV_CURRENT) != EV_NONE;
-    if (!loaded)
+    if (loaded)
+        tk_redirect_import(library, "__assert_fail", (void *)fail_assertion);
+    else
         dlerror(); /* the host must not find our error */
 }
 
