@@ -155,17 +155,20 @@ static void add(struct tk_module *module) {
 }
 
 /* True if a module has gone whose successor no stamp can tell from it. */
-static bool merge_listing(bool unloads) {
+static bool merge_listing(uint64_t unloads) {
     uint64_t now = tk_monotonic_ns();
     size_t known_count = registry.modules.count;
     struct tk_map present = {0};
     registry.last_unload = unloads ? now : registry.last_unload;
     TK_EACH (found, &registry.loaded.modules) {
         struct tk_module *known = tk_module_at((*found)->code.start);
-        if (is_same(known, *found, unloads) && tk_map_put(&present, known->info.id, 1))
+        if (is_same(known, *found, unloads) && tk_map_put(&present, known->info.id, 1)) {
+            /* In two unloads it may have left, lent its address to another, and come back. */
+            known->code.since = unloads > 1 ? now : known->code.since;
             free_module(*found);
-        else
+        } else {
             add(*found);
+        }
     }
     bool unstamped = false;
     for (size_t i = 0; i < known_count; i++) {
@@ -182,7 +185,7 @@ static bool merge_listing(bool unloads) {
 void tk_modules_refresh(void) {
     unsigned long long unloads = registry.loaded.unloads;
     bool changed = tk_loaded_list(&registry.loaded);
-    bool stale = changed && merge_listing(registry.loaded.unloads != unloads);
+    bool stale = changed && merge_listing(registry.loaded.unloads - unloads);
     TK_EACH (module, &registry.modules)
         changed |= is_finished(*module);
     if (changed || registry.unpublished)

@@ -23,7 +23,10 @@ static void check_scopes(const struct facts *facts) {
     ck_assert_uint_eq(calls_of(facts, "job"), 200000);
     const tracekit_scope_row *solve = scope_named(facts, "solve");
     ck_assert_double_ge(solve->calls.min, 1.99e6);
-    ck_assert(solve->site.color == 0x11aa22 && solve->site.line == 9);
+    ck_assert_uint_eq(solve->site.color, 0x11aa22);
+    ck_assert_int_eq(solve->site.line, strtol(run_ok("grep -n '\"solve\"' " SOURCE_DIR
+                                                     "/tests/runtime/hosts/macros.c"),
+                                              NULL, 10));
     ck_assert_str_eq(solve->site.group, "physics");
     assert_contains(solve->site.file, "macros.c");
     assert_contains(solve->site.function, "update_world");
