@@ -11,7 +11,8 @@ static tracekit_verdict verdict_on(const tracekit_comparison *comparison, tracek
 }
 
 static const struct contest five_a_side = {.runs = 5, .run_noise = 0.02, .scope_noise = 0.01};
-enum { ROUNDS = 40 };
+/* Under ThreadSanitizer a round takes seconds. With so few, not one may be wrong. */
+enum { ROUNDS = THREAD_SANITIZED ? 4 : 40 };
 
 START_TEST(five_runs_a_side_catch_ten_percent) {
     const char *const scopes[] = {"scripts", "think", "solve island", "animation",
