@@ -41,7 +41,8 @@ START_TEST(the_perf_clock_delivers_the_rate_asked) {
     double count = 0;
     TK_EACH (sample, &samples->all)
         count += strstr(sample->stack, ";heavy;") != NULL;
-    ck_assert_double_eq_tol(count, 0.3 * rates[_i], 0.3 * rates[_i] * 0.3);
+    double expected = printed(samples, "spent") / (1000 * MS) * rates[_i];
+    ck_assert_double_eq_tol(count, expected, expected * 0.3);
 }
 END_TEST
 
