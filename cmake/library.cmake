@@ -56,6 +56,8 @@ tracekit_layers(tracekit_recording runtime sampler control)
 file(GLOB handler_sources CONFIGURE_DEPENDS sampler/handler/*.c sampler/hooks.c sampler/signal.c)
 set_source_files_properties(${handler_sources} PROPERTIES
   COMPILE_OPTIONS "-fno-sanitize=all;-fno-stack-protector")
+# It reads images that the loader maps, and ThreadSanitizer remembers what was at their addresses.
+set_source_files_properties(sampler/stacks/loaded.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 set(tracekit_objects $<TARGET_OBJECTS:tracekit_reading> $<TARGET_OBJECTS:tracekit_recording>)
 
 add_library(tracekit SHARED ${tracekit_objects})

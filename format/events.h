@@ -65,7 +65,8 @@ static inline size_t tk_event_words(const struct tk_record *fitted) {
 
 /* Not memcpy: most parts are a few words, and a host's ThreadSanitizer would see that call without
  * the atomics that order it. The barriers stop the compiler from making it one. */
-static inline uint64_t *tk_event_copy(uint64_t *to, const void *from, size_t size) {
+__attribute__((always_inline)) static inline uint64_t *tk_event_copy(uint64_t *to, const void *from,
+                                                                     size_t size) {
     const unsigned char *bytes = (const unsigned char *)from;
     for (; size >= sizeof *to; size -= sizeof *to, bytes += sizeof *to) {
         __builtin_memcpy(to++, bytes, sizeof *to);
@@ -87,7 +88,8 @@ static inline void tk_event_publish(uint64_t *head, uint64_t ticks, uint64_t sha
         __ATOMIC_RELEASE);
 }
 
-static inline void tk_event_write(uint64_t *head, uint64_t ticks, const struct tk_record *fitted) {
+__attribute__((always_inline)) static inline void tk_event_write(uint64_t *head, uint64_t ticks,
+                                                                 const struct tk_record *fitted) {
     uint64_t *at = head + 1;
     uint64_t shape = fitted->kind | (unsigned)fitted->field_count << 8 |
                      (fitted->stack_flags & 3u) << TK_SHAPE_STACK_FLAGS_SHIFT;
