@@ -12,3 +12,6 @@ add_dependencies(frames_commands_test tracekit_command)
 add_dependencies(frames_recorded_test tracekit_command tracekit-demo minimal minimal-cpp
   host_hitching_game host_noisy_loop)
 add_dependencies(frames_unusual_test tracekit_command)
+
+# Other tests on the same cores would add hitches of their own.
+set_tests_properties(frames_recorded PROPERTIES RUN_SERIAL ON)

@@ -39,3 +39,6 @@ endforeach()
 target_compile_options(sampler_walker_test PRIVATE -O2 -fomit-frame-pointer)
 list(JOIN tracekit_link_flags " " static_libraries)
 target_compile_definitions(sampler_modules_test PRIVATE STATIC_LIBRARIES="${static_libraries}")
+
+# They compare sampled time with the truth, which other tests on the same cores would blur.
+set_tests_properties(sampler_attribution sampler_waiting PROPERTIES RUN_SERIAL ON)
