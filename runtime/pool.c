@@ -308,5 +308,8 @@ void tk_pool_commit(const struct tk_packer *packer) {
 
 void tk_pool_top_up(void) {
     uint32_t recent = TK_MAX(pool.taken_before, TK_LOAD(pool.taken));
-    grow((int32_t)(3 * RESERVE + TK_MIN(recent, TK_LOAD(pool.batch))), false);
+    /* A signal handler cannot grow the pool, and many threads may take their first sample at once.
+     */
+    grow((int32_t)(3 * RESERVE + TK_LOAD(pool.threads) / 2 + TK_MIN(recent, TK_LOAD(pool.batch))),
+         false);
 }

@@ -89,7 +89,7 @@ START_TEST(the_demo_draws_the_same_image_on_any_number_of_threads_recorded_or_no
 }
 
 START_TEST(the_overlay_shows_the_last_120_frames) {
-    const char *last = run_ok(DEMO " --frames 450 --bodies 20 --no-streaming --overlay | tail -9");
+    const char *last = run_ok(DEMO " --frames 3000 --bodies 20 --no-streaming --overlay | tail -9");
     char *rest;
     unsigned long first = strtoul(last + strlen("Frames "), &rest, 10);
     ck_assert_msg(first > 1 && strtoul(rest + strlen(" to "), NULL, 10) == first + 119, "%s", last);
