@@ -148,7 +148,13 @@ void report_functions(struct report *report) {
                 unnamed = last_part(node->label->module);
         }
         table_end(&table);
-        if (unnamed && *unnamed && report->info->state != TRACEKIT_STATE_COMPLETE)
+        /* A game that spends its time in libraries shows only among the callers. */
+        bool unfinished = report->info->state != TRACEKIT_STATE_COMPLETE;
+        for (size_t i = 0; unfinished && !unnamed && i < tree->count; i++)
+            if (tree->nodes[i].label->flags & TRACEKIT_LABEL_UNNAMED &&
+                *tree->nodes[i].label->module != '[')
+                unnamed = last_part(tree->nodes[i].label->module);
+        if (unnamed && *unnamed && unfinished)
             print_sentence(
                 "%s has no symbols for some of these. An unfinished profile is named from "
                 "the build that ran: if that has been replaced or moved, set "
