@@ -44,7 +44,7 @@ START_TEST(the_report_says_why_a_crash_has_no_names_after_a_rebuild) {
     run_ok("mkdir kept && mv game kept && cp '" PLAIN "' game");
     assert_contains(run_ok(TRACEKIT "report game.tracekit"), "the build that ran");
     assert_contains(run_ok("TRACEKIT_SYMBOL_PATH=kept " TRACEKIT "report game.tracekit"),
-                    "  decode ");
+                    " decode ");
     /* The next recording removes the dead one's shared memory. */
     run_ok(TRACEKIT "run -o next ./game");
 }

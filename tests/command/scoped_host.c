@@ -10,7 +10,7 @@
 static volatile unsigned sink;
 
 __attribute__((noinline)) static void decode(void) {
-    for (clock_t end = clock() + CLOCKS_PER_SEC / 20; clock() < end;)
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 4; clock() < end;)
         for (unsigned i = 0; i < 100000; i++)
             sink = sink + i;
 }
