@@ -186,7 +186,7 @@ START_TEST(kernel_frames_appear_where_they_are_allowed) {
         strcmp(property(samples, TK_PROPERTY_SAMPLE_CLOCK), "perf") != 0)
         ck_assert_double_eq(in_kernel, 0);
     else if (!THREAD_SANITIZED)
-        ck_assert_double_gt(in_kernel, 200 * MS);
+        ck_assert_double_gt(in_kernel, 500 * MS);
     if (running_ns(samples, ";k:[!?]") > 0)
         ck_assert_double_gt(running_ns(samples, ";in_kernel;*;k:vfs_read;"), in_kernel / 2);
     ck_assert_double_eq_tol(running_ns(samples, ";in_kernel;"), printed(samples, "spent"), 25 * MS);

@@ -82,7 +82,7 @@ static void *run_parts(void *ns) {
 SCENARIO(shares) {
     pthread_t threads[8];
     long count = strtol(argument, NULL, 10);
-    double ns = (count > 1 ? 1200 : 700) * MS / (double)count;
+    double ns = (count > 1 ? 3000 : 1800) * MS / (double)count;
     for (int i = 1; i < count; i++)
         threads[i] = start_thread(run_parts, &ns, 0);
     run_parts(&ns);
@@ -107,7 +107,7 @@ SCENARIO(faults) {
 SCENARIO(kernel) {
     settle();
     double before = cpu_ns();
-    in_kernel(400 * MS);
+    in_kernel(1000 * MS);
     printf("spent=%.0f\n", cpu_ns() - before);
 }
 
