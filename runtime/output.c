@@ -14,7 +14,7 @@
 enum { MAX_SIDE_FILES = 10000 };
 
 static bool create(struct tk_output *output, const char *path) {
-    return tk_descriptor_open(&output->file, path, O_WRONLY | O_CREAT | O_EXCL, 0666);
+    return tk_descriptor_open(&output->file, path, O_RDWR | O_CREAT | O_EXCL, 0666);
 }
 
 /* Takes the first free name of STEM.PID.tracekit, STEM.PID-2.tracekit and so on: by creating it, or

@@ -111,22 +111,60 @@ static void enforce_budget(struct tk_ring *ring) {
     ring->keeper.changed = false;
 }
 
-/* Adds the next region to the hole, or moves the hole past it. */
-static bool advance(struct tk_ring *ring) {
+/* The hole is marked free first and the chunk's header is written last, so a kill leaves no damage.
+ */
+static bool fill_hole(struct tk_ring *ring, struct region region, const void *header,
+                      const uint8_t *chunk, uint64_t stored) {
+    static const char padding[ALIGNMENT];
+    region.offset = ring->hole.offset;
+    if (!mark_free(ring, region.offset, ring->hole.size) ||
+        !write_at(ring, chunk + TK_BARE_CHUNK_SIZE, stored - TK_BARE_CHUNK_SIZE,
+                  region.offset + TK_BARE_CHUNK_SIZE) ||
+        !write_at(ring, padding, region.size - stored, region.offset + stored))
+        return false;
+    ring->size = TK_MAX(ring->size, region.offset + region.size);
+    ring->travelled += region.size;
+    ring->hole.offset += region.size;
+    ring->hole.size -= region.size;
+    return mark_free(ring, ring->hole.offset, ring->hole.size) &&
+           write_at(ring, header, TK_BARE_CHUNK_SIZE, region.offset) && enqueue(ring, region);
+}
+
+/* Copies the chunk that follows the hole to the hole's start, so the hole passes it and stays
+ * whole.
+ */
+static bool slide(struct tk_ring *ring, struct region next) {
+    uint8_t *chunk = malloc(next.size);
+    bool copied = chunk &&
+                  tk_read_at(tk_descriptor_get(ring->file), chunk, next.size, next.offset) &&
+                  fill_hole(ring, next, chunk, chunk, next.size);
+    free(chunk);
+    ring->hole.size += next.size;
+    return copied;
+}
+
+/* Adds the next region to the hole, or takes the hole past it. Starting again beyond each kept
+ * chunk would sweep away the newest data in search of a wide gap. Sliding one is second best, since
+ * a live reader can miss it, so that waits until `*stranded` bytes show a need. */
+static bool advance(struct tk_ring *ring, uint64_t *stranded) {
     if (is_wanted(ring, &ring->regions.items[ring->first]))
         enforce_budget(ring);
     struct region next = ring->regions.items[ring->first++];
     if (next.offset != ring->hole.offset + ring->hole.size && !move_hole(ring, next.offset))
         return false;
-    if (next.kind == TK_CHUNK_DEFINITIONS || is_wanted(ring, &next)) {
-        return move_hole(ring, next.offset + next.size) && enqueue(ring, next);
+    if (next.kind != TK_CHUNK_DEFINITIONS && !is_wanted(ring, &next)) {
+        ring->evicted_until = TK_MAX(ring->evicted_until, next.end);
+        ring->hole.size += next.size;
+        return true;
     }
-    ring->evicted_until = TK_MAX(ring->evicted_until, next.end);
-    ring->hole.size += next.size;
-    return true;
+    if (*stranded + ring->hole.size > ring->limit / 32 && next.size <= ring->hole.size)
+        return slide(ring, next);
+    *stranded += ring->hole.size;
+    return move_hole(ring, next.offset + next.size) && enqueue(ring, next);
 }
 
 static bool make_hole(struct tk_ring *ring, uint64_t size) {
+    uint64_t stranded = 0;
     for (size_t steps = ring->regions.count - ring->first; ring->hole.size < size; steps--) {
         /* After a whole lap, what is kept has left no gap large enough. */
         if (!steps && (size > ring->limit / 2 || !tk_keeper_let_go(&ring->keeper))) {
@@ -134,35 +172,20 @@ static bool make_hole(struct tk_ring *ring, uint64_t size) {
             return false;
         }
         steps = steps ? steps : ring->regions.count - ring->first;
-        if (!advance(ring))
+        if (!advance(ring, &stranded))
             return false;
     }
     return true;
 }
 
-/* The hole is marked free first and the chunk's header is written last, so a kill leaves no damage.
- */
 static bool write_chunk(struct tk_ring *ring, const uint8_t *chunk,
                         struct tk_chunk_header *header) {
-    static const char padding[ALIGNMENT];
-    uint64_t stored = header->size, size = (stored + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (!make_hole(ring, size))
-        return false;
-    struct region region = {ring->hole.offset, size,         header->begin,
-                            header->end,       header->kind, false};
-    header->size = size;
+    uint64_t stored = header->size;
+    header->size = (stored + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     tk_chunk_header_seal(header, ring->recording);
-    if (!mark_free(ring, region.offset, ring->hole.size) ||
-        !write_at(ring, chunk + TK_BARE_CHUNK_SIZE, stored - TK_BARE_CHUNK_SIZE,
-                  region.offset + TK_BARE_CHUNK_SIZE) ||
-        !write_at(ring, padding, size - stored, region.offset + stored))
-        return false;
-    ring->size = TK_MAX(ring->size, region.offset + size);
-    ring->travelled += size;
-    ring->hole.offset += size;
-    ring->hole.size -= size;
-    return mark_free(ring, ring->hole.offset, ring->hole.size) &&
-           write_at(ring, header, TK_BARE_CHUNK_SIZE, region.offset) && enqueue(ring, region);
+    const struct region region = {
+        .size = header->size, .begin = header->begin, .end = header->end, .kind = header->kind};
+    return make_hole(ring, region.size) && fill_hole(ring, region, header, chunk, stored);
 }
 
 static bool write_chunks(struct tk_ring *ring, const struct tk_buffer *chunks) {

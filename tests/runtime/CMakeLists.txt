@@ -17,7 +17,7 @@ foreach(name one two static)
   target_compile_definitions(host_mod_${name} PRIVATE NAME="${name}")
 endforeach()
 
-foreach(test macros control deaths ring processes faults plugins fibers)
+foreach(test macros control deaths ring ring_file processes faults plugins fibers)
   tracekit_test(recording_${test} ${test}_test.c)
 endforeach()
 target_compile_definitions(recording_fibers_test PRIVATE
