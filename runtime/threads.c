@@ -57,8 +57,17 @@ static bool has_gone(struct tk_thread *thread) {
     return gone;
 }
 
+/* The pool's cap has room for each live thread. One that ends gives that up at once, or a host that
+ * makes threads faster than the collector reaps them would know no bound. It gets the room back if
+ * it lingers, since others would wait for its blocks in vain. */
+static void set_room(struct tk_thread *thread, bool has_room) {
+    tk_pool_count_thread(has_room - thread->has_room);
+    thread->has_room = has_room;
+}
+
 static void release_slot(struct tk_thread *thread) {
-    tk_pool_count_thread(-1);
+    set_room(thread, false);
+
     memset(thread, 0, sizeof *thread);
 }
 
@@ -98,7 +107,7 @@ static struct tk_thread *add_thread(struct tk_thread *thread, pid_t tid, bool ow
     thread->lane.thread = thread->handler_lane.thread = own ? 0 : ++last_id;
     thread->lane.stream = ++last_stream;
     thread->handler_lane.stream = ++last_stream;
-    tk_pool_count_thread(1);
+    set_room(thread, true);
     return thread;
 }
 
@@ -173,6 +182,7 @@ static void on_thread_exit(void *value) {
     pthread_mutex_lock(&lock);
     read_own_name(thread);
     thread->state = TK_THREAD_EXITING;
+    set_room(thread, false);
     thread->end = tk_monotonic_ns();
     if (thread->lane.sequence)
         describe(thread, &description);
@@ -324,10 +334,12 @@ static bool review(struct tk_thread *thread, bool check_name, uint64_t now) {
         thread->described != recording && (!thread->end || thread->end >= recording_start);
     bool may_be_gone =
         thread->state == TK_THREAD_EXITING || (!thread->attached && !thread->holds) || check_name;
-    if (thread->state == TK_THREAD_GONE || !may_be_gone)
-        return changed;
-    if (!has_gone(thread))
-        return (check_name && !is_own(thread) && read_name(thread)) || changed;
+    if (thread->state == TK_THREAD_GONE || !may_be_gone || !has_gone(thread)) {
+        set_room(thread, true);
+        return (check_name && thread->state != TK_THREAD_GONE && !is_own(thread) &&
+                read_name(thread)) ||
+               changed;
+    }
     thread->state = TK_THREAD_GONE;
     if (thread->end)
         return changed;

@@ -26,6 +26,7 @@ struct tk_thread {
     uint32_t holds;
     uint32_t described;            /* the recording that has its definition */
     bool attached;                 /* it has called into tracekit, so it will say when it exits */
+    bool has_room;                 /* in the pool, beyond its cap */
     bool named;                    /* by the host */
     uint64_t begin, end, revision; /* CLOCK_MONOTONIC */
     char name[TK_MAX_THREAD_NAME];

@@ -70,7 +70,14 @@ START_TEST(when_every_frame_is_a_hitch_the_worst_stays_and_so_does_the_window) {
 }
 END_TEST
 
+START_TEST(threads_that_linger_in_their_destructors_starve_no_other) {
+    run_ok("TRACEKIT_OUT=p TRACEKIT_RING=1M " HOSTS "ring lingering");
+    ck_assert_uint_eq(calls_of(read_facts("p"), "brief"), LINGERING_THREADS);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, threads_that_linger_in_their_destructors_starve_no_other);
     tcase_add_test(tests, the_ring_keeps_the_newest_data_within_its_size);
     tcase_add_test(tests, the_worst_frames_outlast_the_ring_with_neighbours_and_all_lengths);
     tcase_add_test(tests, when_every_frame_is_a_hitch_the_worst_stays_and_so_does_the_window);
