@@ -7,7 +7,8 @@ file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support} ${tracekit_objects})
 target_include_directories(test_support PUBLIC support)
 target_compile_definitions(test_support PUBLIC
-  _GNU_SOURCE BUILD_DIR="${PROJECT_BINARY_DIR}" SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  _GNU_SOURCE BUILD_DIR="${PROJECT_BINARY_DIR}" SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  EMULATED=$<BOOL:${CMAKE_CROSSCOMPILING}>)
 target_link_libraries(test_support PUBLIC tracekit_reading PkgConfig::check PkgConfig::json)
 
 # tracekit_test(NAME SOURCE...): a Check program, as the target NAME_test.

@@ -35,5 +35,7 @@ bool tk_left_system_call(const ucontext_t *context);
 /* Bytes that a function, which keeps a frame pointer, is known to put between that and its stack
  * pointer by the time it reaches `pc`. */
 uint64_t tk_least_frame_size(uint64_t function, uint64_t pc);
+/* Bytes from the frame record of the function at `pc` to its caller's stack pointer, or fewer. */
+uint64_t tk_frame_record_reach(uint64_t pc);
 
 #endif

@@ -42,3 +42,22 @@ uint64_t tk_least_frame_size(uint64_t function, uint64_t pc) {
     (void)function, (void)pc; /* the frame record may be at the very bottom of a frame */
     return 0;
 }
+
+/* Looks back for the store of the record. "stp x29, x30, [sp, #-N]!" also makes the whole frame. */
+uint64_t tk_frame_record_reach(uint64_t pc) {
+    enum { AT_ONCE = 64, RECORD = 2 * sizeof(uint64_t) };
+    uint32_t code[AT_ONCE];
+    for (uint64_t end = pc; pc - end < TK_SMALLEST_PAGE;) {
+        uint64_t start = (end - 1) & -(uint64_t)sizeof code;
+        if (tk_peek(code, start, sizeof code) != sizeof code)
+            break;
+        for (size_t i = (end - start) / sizeof *code; i--;) {
+            if ((code[i] & 0xffe07fff) == 0xa9a07bfd)
+                return (64 - (code[i] >> 15 & 63)) * sizeof(uint64_t);
+            if ((code[i] & 0xffc07fff) == 0xa9007bfd)
+                return RECORD;
+        }
+        end = start;
+    }
+    return RECORD;
+}

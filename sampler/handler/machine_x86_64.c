@@ -78,3 +78,8 @@ uint64_t tk_least_frame_size(uint64_t function, uint64_t pc) {
     }
     return 0;
 }
+
+uint64_t tk_frame_record_reach(uint64_t pc) {
+    (void)pc; /* the record is always at the top of a frame */
+    return 2 * sizeof(uint64_t);
+}

@@ -62,16 +62,22 @@ static enum tk_step move(struct tk_walk *walk, struct tk_position caller) {
     return TK_STEP_MORE;
 }
 
-/* With a link register, a frame pointer shows where the callee's frame record was, but not where
- * its frame ended. So after a guess the stack pointer is only a lower bound. */
+static bool fits_frame(struct tk_walk *walk, const struct tk_rule *rule, uint64_t sp) {
+    uint64_t word;
+    return tk_view_read(&walk->stack, sp + rule->return_offset, &word) &&
+           tk_follows_call(tk_plain_address(word));
+}
+
+/* With a link register, a frame pointer shows where the callee's frame record was, but not always
+ * where its frame ended. So after a guess the stack pointer may be only a lower bound. */
 static uint64_t find_sp(struct tk_walk *walk, const struct tk_rule *rule) {
     const struct tk_position *at = &walk->at;
+    if (fits_frame(walk, rule, at->sp))
+        return at->sp;
     if (rule->flags & TK_RULE_SAVES_FP && at->fp - rule->fp_offset - at->sp < LARGEST_GUESSED_FRAME)
         return at->fp - rule->fp_offset;
-    uint64_t word;
     for (uint64_t sp = at->sp; sp - at->sp < TK_SMALLEST_PAGE / 4; sp += 2 * WORD)
-        if (tk_view_read(&walk->stack, sp + rule->return_offset, &word) &&
-            tk_follows_call(tk_plain_address(word)))
+        if (fits_frame(walk, rule, sp))
             return sp;
     return at->sp;
 }
@@ -146,7 +152,7 @@ static enum tk_step guess(struct tk_walk *walk) {
         return TK_STEP_NO_FP;
     if (!at->fp && !at->interrupted && !at->guessed)
         return TK_STEP_END; /* the ABI's mark of the outermost frame */
-    caller = (struct tk_position){.sp = at->fp + 2 * WORD, .guessed = true};
+    caller = (struct tk_position){.sp = at->fp + tk_frame_record_reach(at->pc), .guessed = true};
     bool found = at->fp - at->sp < LARGEST_GUESSED_FRAME && at->fp % WORD == 0 &&
                  tk_view_read(&walk->stack, at->fp, &caller.fp) &&
                  tk_view_read(&walk->stack, at->fp + WORD, &caller.pc) &&

@@ -17,8 +17,9 @@ static json_t *info_of(const char *path) {
 }
 
 static void need_system_programs(void) {
-    if (SANITIZED)
-        skip_test("a sanitized library cannot be preloaded into the system's programs");
+    if (SANITIZED || EMULATED)
+        skip_test(
+            "a sanitized or cross-built library cannot be preloaded into the system's programs");
 }
 
 START_TEST(an_unmodified_program_gets_a_sampled_profile_under_its_own_name) {

@@ -20,8 +20,7 @@ endforeach()
 foreach(test macros control deaths ring ring_file processes faults plugins fibers)
   tracekit_test(recording_${test} ${test}_test.c)
 endforeach()
-target_compile_definitions(recording_fibers_test PRIVATE
-  HOST_FLAGS="${CMAKE_CXX_FLAGS}" CROSS_BUILD=$<BOOL:${CMAKE_CROSSCOMPILING}>)
+target_compile_definitions(recording_fibers_test PRIVATE HOST_FLAGS="${CMAKE_CXX_FLAGS}")
 
 # The test builds this host itself, with each compiler; the target gives the linter its flags.
 tracekit_host(fiber_scopes hosts/fibers.cpp)

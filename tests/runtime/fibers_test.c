@@ -22,7 +22,7 @@ static void check_switch(const char *kind) {
 
 START_TEST(scopes_follow_a_fiber_across_threads) {
     const char *compiler = _i ? "clang++" : "g++";
-    if (run("command -v %s", compiler).status != 0 || (SANITIZED && _i) || CROSS_BUILD)
+    if (run("command -v %s", compiler).status != 0 || (SANITIZED && _i) || EMULATED)
         skip_test("the compiler is not installed, or does not match this build");
     run_ok("%s " HOST_FLAGS " -std=c++20 -O2 -g -pthread -I " SOURCE_DIR "/include " SOURCE_DIR
            "/tests/runtime/hosts/fibers.cpp -o fibers -L " BUILD_DIR

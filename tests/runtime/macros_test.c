@@ -3,9 +3,6 @@
 
 #include <stdlib.h>
 
-/* ThreadSanitizer runs one of its own, which a profile lists like any other. */
-enum { SANITIZER_THREADS = THREAD_SANITIZED };
-
 static const char *const linkings[] = {"", "_static"};
 
 static const struct facts *record(const char *variables, const char *scenario) {
@@ -65,7 +62,7 @@ START_TEST(every_macro_reaches_the_profile) {
     check_notes(facts);
     const tracekit_thread *named = thread_named(facts, "a name longer than the OS allows");
     ck_assert(named && named->begin_ns > 20000000 && named->end_ns > named->begin_ns);
-    ck_assert(thread_named(facts, "os-name") && facts->info->thread_count == 3 + SANITIZER_THREADS);
+    ck_assert(thread_named(facts, "os-name") && facts->info->thread_count == 3 + FOREIGN_THREADS);
 }
 END_TEST
 
@@ -105,7 +102,7 @@ START_TEST(more_threads_than_the_collector_can_follow_lose_nothing_in_bounded_me
     const struct facts *facts = read_facts("p");
     ck_assert_uint_eq(facts->totals->scopes, FLOOD_SCOPES);
     ck_assert_uint_eq(facts->totals->lost_events, 0);
-    if (!SANITIZED)
+    if (!MEMORY_IS_SHARED)
         ck_assert_int_le(peak_kib, 64 << 10);
 }
 END_TEST
@@ -128,7 +125,7 @@ END_TEST
 START_TEST(more_brief_threads_than_may_live_at_once_are_all_recorded) {
     const struct facts *facts = record("", "churn");
     ck_assert(calls_of(facts, "brief") == 10000 &&
-              facts->info->thread_count == 10001 + SANITIZER_THREADS);
+              facts->info->thread_count == 10001 + FOREIGN_THREADS);
 }
 END_TEST
 

@@ -44,8 +44,8 @@ START_TEST(a_spawned_child_writes_beside_the_parent_even_after_it_has_gone) {
 END_TEST
 
 START_TEST(the_game_that_a_launcher_execs_gets_the_path) {
-    if (SANITIZED)
-        skip_test("a sanitized library cannot be preloaded into the shell");
+    if (SANITIZED || EMULATED)
+        skip_test("a sanitized or cross-built library cannot be preloaded into the shell");
     run_ok(PROCESSES "in_child; printf '#!/bin/sh\\ncd \"$(dirname /)\"\\nexec " HOSTS
                      "processes in_parent\\n' > launch; chmod +x launch");
     run_ok(TRACEKIT_COMMAND " run -o game.tracekit -- ./launch");
@@ -55,8 +55,8 @@ START_TEST(the_game_that_a_launcher_execs_gets_the_path) {
 END_TEST
 
 START_TEST(the_process_ends_when_the_hosts_last_thread_does) {
-    if (THREAD_SANITIZED)
-        skip_test("ThreadSanitizer's own thread keeps such a process alive");
+    if (FOREIGN_THREADS)
+        skip_test("a sanitizer's or an emulator's own thread keeps such a process alive");
     run_ok("TRACEKIT_SAMPLE_HZ=1000 " PROCESSES "main_thread_exits");
     check_only("game.tracekit", "child", 5000);
 }

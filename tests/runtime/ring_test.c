@@ -28,7 +28,7 @@ static void check_window(const struct facts *facts, uint64_t last_frame) {
 START_TEST(the_ring_keeps_the_newest_data_within_its_size) {
     long growth_kib =
         strtol(run_ok("TRACEKIT_OUT=p TRACEKIT_RING=1M " HOSTS "ring game"), NULL, 10);
-    ck_assert(SANITIZED || growth_kib < 3 << 10);
+    ck_assert(MEMORY_IS_SHARED || growth_kib < 3 << 10);
     const struct facts *facts = read_facts("p"), *saved = read_facts("saved");
     check_window(facts, FRAMES);
     check_window(saved, 2000);

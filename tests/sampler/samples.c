@@ -140,11 +140,6 @@ void assert_total(const struct samples *samples) {
     ck_assert_double_eq_tol(running_ns(samples, ""), total, total / 20);
 }
 
-void need_real_machine(void) {
-    if (getenv("QEMU_LD_PREFIX"))
-        skip_test("this runs under an emulator");
-}
-
 void need_perf(void) {
     struct perf_event_attr event = {.size = sizeof event,
                                     .type = PERF_TYPE_SOFTWARE,

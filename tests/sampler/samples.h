@@ -60,7 +60,5 @@ void assert_stacks(const struct samples *samples, const char *part, const char *
 void assert_total(const struct samples *samples);
 
 void need_perf(void);
-/* An emulator has no perf events, and its CPU times, addresses and /proc are its own. */
-void need_real_machine(void);
 
 #endif

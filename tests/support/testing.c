@@ -64,6 +64,11 @@ void skip_test(const char *reason) {
     _exit(0);
 }
 
+void need_real_machine(void) {
+    if (EMULATED)
+        skip_test("this runs under an emulator");
+}
+
 uint64_t random_below(uint64_t *state, uint64_t bound) {
     *state = *state * 6364136223846793005u + 1442695040888963407u;
     return (uint64_t)((unsigned __int128)(*state ^ *state >> 29) * bound >> 64);

@@ -14,7 +14,8 @@ extern "C" {
 
 void add_tests(TCase *tests);
 
-/* BUILD_DIR and SOURCE_DIR are defined for every test. Programs to profile are in HOSTS. */
+/* BUILD_DIR, SOURCE_DIR and EMULATED are defined for every test. Programs to profile are in HOSTS.
+ */
 #define TRACEKIT_COMMAND BUILD_DIR "/bin/tracekit"
 #define HOSTS BUILD_DIR "/tests/hosts/"
 
@@ -29,6 +30,10 @@ void add_tests(TCase *tests);
 #define SANITIZED THREAD_SANITIZED
 #endif
 
+/* Whether the process's memory and threads include a sanitizer's or an emulator's. */
+#define MEMORY_IS_SHARED (SANITIZED || EMULATED)
+#define FOREIGN_THREADS (THREAD_SANITIZED + EMULATED)
+
 struct outcome {
     int status;      /* the exit status, or 128 and the signal */
     char *out, *err; /* they last until the test ends */
@@ -41,6 +46,9 @@ char *run_ok(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Prints the reason and ends the test. */
 void skip_test(const char *reason) __attribute__((noreturn));
+
+/* Skips it under an emulator, whose CPU times, addresses, threads and /proc are its own. */
+void need_real_machine(void);
 
 /* A seeded generator: below `bound`. */
 uint64_t random_below(uint64_t *state, uint64_t bound);

@@ -190,7 +190,7 @@ START_TEST(a_bad_command_line_is_explained) {
 END_TEST
 
 START_TEST(other_commands_do_not_load_the_web_server) {
-    char *libraries = run_ok("ldd " TRACEKIT_COMMAND);
+    char *libraries = run_ok("LD_TRACE_LOADED_OBJECTS=1 " TRACEKIT_COMMAND);
     assert_contains(libraries, "libc.so");
     ck_assert(!strstr(libraries, "microhttpd") && !strstr(libraries, "gnutls"));
 }

@@ -67,8 +67,9 @@ static FRAME void signalled(void) {
 
 /* It finds its caller through a register that the rule tables do not follow. */
 void unusual_rule(void (*run)(double), double ns);
-/* It keeps a frame pointer, and has no unwind information. */
-void no_unwind_info(void (*run)(double), double ns);
+/* It keeps a frame pointer, and has no unwind information. Hidden, since AArch64's GOT cannot hold
+ * the address of a local label. */
+__attribute__((visibility("hidden"))) void no_unwind_info(void (*run)(double), double ns);
 #if defined(__x86_64__)
 __asm__(".text\n.type unusual_rule, @function\nunusual_rule:\n.cfi_startproc\n"
         "push %rbx\n.cfi_def_cfa_offset 16\n.cfi_offset rbx, -16\n"

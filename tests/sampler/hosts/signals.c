@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -226,7 +227,8 @@ static FRAME void *on_small_stack(void *unused) {
 }
 
 SCENARIO(small_stack) {
-    pthread_join(start_thread(on_small_stack, NULL, 16 << 10), NULL);
+    size_t least = PTHREAD_STACK_MIN; /* 16 KiB on x86-64, and more on AArch64 */
+    pthread_join(start_thread(on_small_stack, NULL, least), NULL);
 }
 
 static FRAME void crash_handler(int signal) {
