@@ -1,6 +1,6 @@
 /* Times the analyzer's calls on a profile, each on one that has just been opened.
  * Usage: analysis_queries FILE [CALL|windows|sample_windows]...
- * With VERBOSE set, it prints every window. */
+ * With --list in place of FILE, it names the calls. With VERBOSE set, it prints every window. */
 #include "bench/measure.h"
 
 #include <string.h>
@@ -151,6 +151,11 @@ int main(int count, char **arguments) {
     if (count < 2) {
         fprintf(stderr, "usage: analysis_queries FILE [CALL|windows|sample_windows]...\n");
         return 2;
+    }
+    if (strcmp(arguments[1], "--list") == 0) {
+        for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+            puts(calls[i].name);
+        return 0;
     }
     path = arguments[1];
     char **names = arguments + 2;

@@ -1,2 +1,0 @@
-tracekit_bench(export_workload workload.c)
-target_link_libraries(bench_export_workload PRIVATE test_support)
