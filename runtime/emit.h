@@ -17,6 +17,14 @@ static inline bool tk_recording(void) {
     return tracekit_gate_() & 2;
 }
 
+/* Call it before recording that this thread has taken something over from another: a fiber, a block
+ * of memory or a job. The processor may otherwise read the clock while the load that hands
+ * the thing over is still waiting, and the record would sort before the other thread's last ones.
+ */
+static inline void tk_after_handover(void) {
+    tracekit_finish_loads_();
+}
+
 void tk_emit_slowly(const struct tk_record *fitted);
 
 /* Adds a record to the calling thread's buffer, paused or not; does nothing when stopped. It never

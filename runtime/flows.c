@@ -18,6 +18,7 @@ void tracekit_flow_submit(uint32_t site, uint64_t id) {
 }
 
 void tracekit_flow_begin(uint64_t id) {
+    tk_after_handover();
     record_flow(TK_RECORD_FLOW_BEGIN, id, 0);
 }
 
@@ -30,5 +31,6 @@ void tracekit_flow_wait_begin(uint64_t id) {
 }
 
 void tracekit_flow_wait_end(uint64_t id) {
+    tk_after_handover();
     record_flow(TK_RECORD_FLOW_WAIT_END, id, 0);
 }

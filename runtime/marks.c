@@ -64,6 +64,7 @@ static void set_fiber(bool in_fiber, uint64_t id) {
 }
 
 void tracekit_fiber_enter(uint64_t id, const char *name) {
+    tk_after_handover();
     tk_emit(&(struct tk_record){.kind = TK_RECORD_FIBER_ENTER,
                                 TK_FIELDS(id),
                                 .text = name,

@@ -137,6 +137,7 @@ static inline void record_alloc(uint32_t site, uint64_t address, uint64_t size,
         remember(state, site, address, interval);
     struct tk_record record = {.kind = TK_RECORD_ALLOC, TK_FIELDS(site, address, size, interval)};
     record.field_count -= !interval;
+    tk_after_handover();
     tk_emit_with_stack(&record, caller);
 }
 
@@ -152,6 +153,7 @@ static inline bool record_free(uint32_t site, uint64_t address, bool expected) {
             return false;
         expected &= !sampled;
     }
+    tk_after_handover();
     tk_emit(&(struct tk_record){.kind = expected ? TK_RECORD_FREE : TK_RECORD_FREE_IF_KNOWN,
                                 TK_FIELDS(site, address)});
     return true;
@@ -178,6 +180,7 @@ void tracekit_record_reset(uint32_t site) {
     struct tracking *state = get_tracking();
     if (state && !LOAD(state->overflowed))
         tk_blocks_remove_pool(&state->blocks, site);
+    tk_after_handover();
     tk_emit(&(struct tk_record){.kind = TK_RECORD_POOL_RESET, TK_FIELDS(site)});
 }
 

@@ -70,6 +70,9 @@ TRACEKIT_INLINE_ tracekit_lane *tracekit_lane_(void) {
 TRACEKIT_INLINE_ uint64_t tracekit_ticks_(void) {
     return __builtin_ia32_rdtsc();
 }
+TRACEKIT_INLINE_ void tracekit_finish_loads_(void) {
+    __asm__ __volatile__("lfence" ::: "memory");
+}
 #else
 TRACEKIT_INLINE_ tracekit_lane *tracekit_lane_(void) {
     tracekit_lane *lane;
@@ -85,6 +88,9 @@ TRACEKIT_INLINE_ uint64_t tracekit_ticks_(void) {
     uint64_t ticks;
     __asm__ __volatile__("mrs %0, cntvct_el0" : "=r"(ticks));
     return ticks;
+}
+TRACEKIT_INLINE_ void tracekit_finish_loads_(void) {
+    __asm__ __volatile__("dsb ishld\n\tisb" ::: "memory");
 }
 #endif
 

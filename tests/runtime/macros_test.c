@@ -141,7 +141,19 @@ START_TEST(macros_work_in_constructors_destructors_and_past_exit) {
 }
 END_TEST
 
+START_TEST(what_threads_hand_each_other_is_recorded_in_order) {
+    const struct facts *facts = record("", "handovers");
+    ck_assert_uint_eq(facts->totals->unbalanced_ends, 0);
+    ck_assert_uint_eq(2 * calls_of(facts, "held") + facts->open->count, 2 * HANDOVERS);
+    const tracekit_memory *memory = tracekit_get_memory(facts->profile, NULL, NULL, NULL);
+    ck_assert_uint_eq(memory->fault_count, 0);
+    ck_assert(memory->total.allocations == 4 * HANDOVERS && memory->total.leaked_allocations == 1);
+    tracekit_release(memory);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, what_threads_hand_each_other_is_recorded_in_order);
     tcase_add_loop_test(tests, every_macro_reaches_the_profile, 0, 2);
     tcase_add_test(tests, the_monotonic_clock_serves_where_the_counter_is_not_trusted);
     tcase_add_test(tests, a_dormant_library_does_nothing);

@@ -97,6 +97,45 @@ static void churn(void) {
         run_threads(brief_thread, 100);
 }
 
+/* Two threads swap their tokens through one word, whose cache line each often has to wait for. A
+ * token is a fiber, and each use of it ends the scope that the last one began, or begins one. */
+static void *swap_fibers(void *number) {
+    static size_t spare = 2;
+    static struct { _Alignas(64) bool is_open; } tokens[3];
+    size_t own = (size_t)number;
+    for (int i = 0; i < HANDOVERS; i++) {
+        own = __atomic_exchange_n(&spare, own, __ATOMIC_ACQ_REL);
+        TRACEKIT_FIBER_ENTER(own, "token");
+        if (tokens[own].is_open)
+            TRACEKIT_END();
+        else
+            TRACEKIT_BEGIN("held");
+        tokens[own].is_open ^= true;
+        TRACEKIT_FIBER_LEAVE();
+    }
+    return NULL;
+}
+
+/* The same with three addresses, each of which is live whenever it changes hands. */
+static void *swap_blocks(void *number) {
+    static char blocks[3], *spare;
+    char *own = &blocks[(size_t)number];
+    for (int i = 0; i < HANDOVERS; i++) {
+        TRACEKIT_ALLOC(own, 1);
+        own = __atomic_exchange_n(&spare, own, __ATOMIC_ACQ_REL);
+        TRACEKIT_FREE(own);
+        own = own ? own : &blocks[2];
+        TRACEKIT_ALLOC(own, 2);
+        TRACEKIT_FREE(own);
+    }
+    return NULL;
+}
+
+static void handovers(void) {
+    run_threads(swap_fibers, 2);
+    run_threads(swap_blocks, 2);
+}
+
 int main(int argc, char **argv) {
     SCENARIO(everything);
     SCENARIO(unbalanced);
@@ -104,5 +143,6 @@ int main(int argc, char **argv) {
     SCENARIO(repeated_names);
     SCENARIO(flood);
     SCENARIO(churn);
+    SCENARIO(handovers);
     return 0;
 }
