@@ -4,6 +4,7 @@
 
 struct tally {
     tracekit_totals totals;
+    uint64_t lost_by_reason[TK_LOSS_REASON_COUNT];
     TK_ARRAY(tracekit_imbalance) imbalances;
     struct tk_map by_place;
 };
@@ -53,6 +54,8 @@ static bool count_record(struct tally *tally, const struct tk_record *record) {
     case TK_RECORD_LOST_SAMPLES:
         totals->lost_samples += fields[0];
         totals->lost_sample_ns += fields[1];
+        if (fields[2] < TK_LOSS_REASON_COUNT)
+            tally->lost_by_reason[fields[2]] += fields[0];
         break;
     case TK_RECORD_STRAY_END:
     case TK_RECORD_MISSING_END:
@@ -112,6 +115,8 @@ static bool merge_tally(struct tk_worker *worker) {
     to->lost_events += from->lost_events;
     to->lost_samples += from->lost_samples;
     to->lost_sample_ns += from->lost_sample_ns;
+    for (size_t i = 0; i < TK_LOSS_REASON_COUNT; i++)
+        tally->lost_by_reason[i] += own->lost_by_reason[i];
     to->stalls += from->stalls;
     to->stall_ns += from->stall_ns;
     to->longest_stall_ns = TK_MAX(to->longest_stall_ns, from->longest_stall_ns);
@@ -131,6 +136,18 @@ static int most_frequent_first(const void *left, const void *right) {
                                     : TK_COMPARE(a->missing_end, b->missing_end);
 }
 
+static const char *commonest_reason(const uint64_t *lost) {
+    static const char *const reasons[TK_LOSS_REASON_COUNT] = {
+        [TK_LOSS_BUFFER_FULL] = "they came faster than tracekit could store them",
+        [TK_LOSS_SIGNAL_BLOCKED] = "a thread blocked the sampling signal",
+        [TK_LOSS_SHORT_THREAD] = "threads ended before they could be sampled",
+        [TK_LOSS_NO_CLOCK] = "the system would not give a thread a timer"};
+    size_t most = 0;
+    for (size_t i = 1; i < TK_LOSS_REASON_COUNT; i++)
+        most = lost[i] > lost[most] ? i : most;
+    return lost[most] ? reasons[most] : "";
+}
+
 static bool count(const struct tk_selection *selection, tracekit_totals *totals) {
     struct tk_store *store = selection->store;
     struct tally tally = {0};
@@ -145,10 +162,12 @@ static bool count(const struct tk_selection *selection, tracekit_totals *totals)
         imbalance->site = tk_public_site(selection, imbalance->site.id);
     tk_sort(&tally.imbalances, most_frequent_first);
     *totals = tally.totals;
+    totals->lost_samples_reason = commonest_reason(tally.lost_by_reason);
     totals->imbalances = tally.imbalances.items;
     totals->imbalance_count = tally.imbalances.count;
     tk_selected_range(selection, &totals->begin_ns, &totals->end_ns);
-    tk_store_verify(store);
+    if (!tk_store_verify(store))
+        return false;
     totals->damaged_sections = tk_store_damaged_sections(store);
     totals->complete =
         store->state == TK_STORE_COMPLETE && !store->skipped_bytes && !totals->damaged_sections;

@@ -85,7 +85,6 @@ void tk_worker_note_failure(struct tk_worker *worker, const struct tk_store_chun
 
 void tk_worker_read(struct tk_worker *worker, const struct tk_store_chunk *chunk, unsigned section,
                     struct tk_buffer *out) {
-    errno = 0;
     if (tk_store_read(worker->selection->store, &worker->scratch->reader, chunk, section, out))
         return;
     out->count = 0;

@@ -126,8 +126,12 @@ static void load_definitions(struct scan *scan) {
     TK_EACH (chunk, &scan->definitions) {
         if (chunk->sequence < store->source->definitions)
             continue;
-        if (tk_store_read(store, &reader, chunk, TK_TOPIC_DEFINITIONS, &section) &&
-            !tk_dictionary_load(&store->dictionary, &section))
+        bool read = tk_store_read(store, &reader, chunk, TK_TOPIC_DEFINITIONS, &section);
+        if (read && tk_dictionary_load(&store->dictionary, &section))
+            continue;
+        if (errno == ENOMEM)
+            scan->failed = true;
+        else if (read)
             tk_store_note_damage(store, chunk, TK_TOPIC_DEFINITIONS);
     }
     if (scan->definitions.count) {

@@ -1,6 +1,8 @@
 /* Reads sections, and keeps count of the damaged ones. */
 #include "store/source.h"
 
+#include <errno.h>
+
 static bool read_bytes(struct tk_store *store, const struct tk_store_chunk *chunk, uint64_t offset,
                        size_t size, struct tk_buffer *out) {
     out->count = 0;
@@ -16,6 +18,7 @@ static bool read_bytes(struct tk_store *store, const struct tk_store_chunk *chun
 /* Reads at least the header into `out`. False if the chunk is no longer there. */
 static bool read_start(struct tk_store *store, const struct tk_store_chunk *chunk, size_t size,
                        struct tk_buffer *out, struct tk_chunk_header *header) {
+    errno = 0;
     if (!read_bytes(store, chunk, 0, size, out))
         return false;
     memcpy(header, out->items, TK_MIN(size, sizeof *header));
@@ -24,10 +27,12 @@ static bool read_start(struct tk_store *store, const struct tk_store_chunk *chun
            header->size == chunk->size;
 }
 
-/* A running flight recorder overwrites old chunks under its readers. That is not damage. */
+/* A running flight recorder overwrites old chunks under its readers. That is not damage, and
+ * neither is a shortage of memory. */
 static void note_unreadable(struct tk_store *store, const struct tk_store_chunk *chunk,
                             unsigned section) {
-    if (store->state != TK_STORE_RUNNING || !(store->header.flags & TK_FILE_RING))
+    if (errno != ENOMEM &&
+        (store->state != TK_STORE_RUNNING || !(store->header.flags & TK_FILE_RING)))
         tk_store_note_damage(store, chunk, section);
 }
 
@@ -75,11 +80,12 @@ bool tk_store_read_whole(struct tk_store *store, const struct tk_store_chunk *ch
     return intact;
 }
 
-void tk_store_verify(struct tk_store *store) {
+bool tk_store_verify(struct tk_store *store) {
     struct tk_buffer bytes = {0};
     TK_EACH (chunk, &store->chunks)
         tk_store_read_whole(store, chunk, &bytes);
     tk_array_free(&bytes);
+    return !bytes.failed;
 }
 
 void tk_store_note_damage(struct tk_store *store, const struct tk_store_chunk *chunk,

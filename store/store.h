@@ -54,7 +54,7 @@ struct tk_store_reader {
 void tk_store_reader_free(struct tk_store_reader *reader);
 
 /* Replaces `out` with a section's bytes: none if the chunk lacks it. False if it is damaged; the
- * caller goes on without it. Any thread. */
+ * caller goes on without it. False too, with errno ENOMEM, when memory is short. Any thread. */
 bool tk_store_read(struct tk_store *store, struct tk_store_reader *reader,
                    const struct tk_store_chunk *chunk, unsigned section, struct tk_buffer *out);
 /* Counts a section that passed its checksum but would not decode. Any thread. */
@@ -62,8 +62,8 @@ void tk_store_note_damage(struct tk_store *store, const struct tk_store_chunk *c
                           unsigned section);
 /* How many distinct sections have been found damaged so far. */
 uint64_t tk_store_damaged_sections(struct tk_store *store);
-/* Checks every section's checksum, so that the count above is whole. */
-void tk_store_verify(struct tk_store *store);
+/* Checks every section's checksum, so that the count above is whole. False when memory is short. */
+bool tk_store_verify(struct tk_store *store);
 
 /* A frame's names: from the profile, or else from the module's file if its build id matches. Its
  * count is 0 when neither has them, and NULL means "not yet". With `resolve` false it never opens a

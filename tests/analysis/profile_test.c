@@ -152,7 +152,8 @@ START_TEST(totals_count_faults_with_their_places) {
         synth_end(synth, thread, time);
         plant(synth, thread, time, TK_RECORD_STALL, time);
         plant(synth, thread, time, TK_RECORD_LOST_EVENTS, 2);
-        plant(synth, thread, time, TK_RECORD_LOST_SAMPLES, 3, 100);
+        plant(synth, thread, time, TK_RECORD_LOST_SAMPLES, 3, 100,
+              time == 10 ? TK_LOSS_BUFFER_FULL : TK_LOSS_SIGNAL_BLOCKED);
         plant_sample(synth, thread, time, (struct tk_sample){.weight_ns = 7}, time == 20, STACK(1));
         synth_cut(synth, time + 1);
     }
@@ -163,6 +164,7 @@ START_TEST(totals_count_faults_with_their_places) {
     ck_assert(totals->stalls == 2 && totals->stall_ns == 50 && totals->longest_stall_ns == 30);
     ck_assert(totals->lost_events == 4 && totals->lost_samples == 6 &&
               totals->lost_sample_ns == 200);
+    assert_contains(totals->lost_samples_reason, "blocked the sampling signal");
     ck_assert(totals->samples == 2 && totals->sampled_ns == 14 && totals->cut_stacks == 1);
 }
 END_TEST

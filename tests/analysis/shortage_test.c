@@ -94,6 +94,7 @@ START_TEST(any_one_allocation_may_fail) {
         until_failure = -1;
         EXPECT(answer ? answer == expected : strstr(last_error.message, "memory") != NULL);
         EXPECT_EQUAL(ask(profile, &query, (unsigned)_i), expected);
+        EXPECT_EQUAL(SUM_OF(damaged_sections, tracekit_get_totals(profile, NULL, NULL)), 1);
         refusals += !answer;
         tracekit_profile_close(profile);
     }
@@ -101,6 +102,26 @@ START_TEST(any_one_allocation_may_fail) {
 }
 END_TEST
 
+START_TEST(a_profile_opens_whole_or_not_at_all) {
+    struct model *model = random_model(5);
+    uint64_t expected = ask(model->profile, NULL, 7);
+    for (long allocations = 0, left = -1; left < 0; allocations++) {
+        until_failure = allocations;
+        tracekit_profile *profile = tracekit_profile_open(PLANTED, &last_error);
+        left = until_failure;
+        until_failure = -1;
+        if (!profile) {
+            assert_contains(last_error.message, "memory");
+            continue;
+        }
+        EXPECT_EQUAL(ask(profile, NULL, 7), expected);
+        EXPECT_EQUAL(SUM_OF(damaged_sections, tracekit_get_totals(profile, NULL, NULL)), 1);
+        tracekit_profile_close(profile);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_profile_opens_whole_or_not_at_all);
     tcase_add_loop_test(tests, any_one_allocation_may_fail, 0, QUESTIONS);
 }

@@ -111,6 +111,7 @@ START_TEST(compare_exits_with_its_verdict_in_every_format) {
     struct outcome slower = run(TRACEKIT "compare --base ten --new twenty %s", formats[_i]);
     ck_assert_int_eq(slower.status, 1);
     assert_contains(slower.out, rows[_i]);
+    ck_assert_str_eq(run(TRACEKIT "compare ten twenty %s", formats[_i]).out, slower.out);
     run_ok(TRACEKIT "compare --base twenty --new ten %s", formats[_i]);
     run_ok(TRACEKIT "compare --base ten ten --new ten ten %s", formats[_i]);
     run_ok(TRACEKIT "compare --base ten --new twenty --threshold 150%% %s", formats[_i]);
@@ -179,7 +180,7 @@ START_TEST(what_cannot_be_done_is_refused_with_the_reason) {
     assert_refused(run(TRACEKIT "compare --base ten ten --new ten other"), "nothing in common");
     assert_refused(run(TRACEKIT "compare --base ten --new unmarked"), "unmarked has none");
     assert_refused(run(TRACEKIT "compare --base ten --new missing"), "missing");
-    assert_refused(run(TRACEKIT "compare ten twenty"), "--base");
+    assert_refused(run(TRACEKIT "compare ten twenty ten"), "--base");
     assert_refused(run(TRACEKIT "compare --new ten"), "--base");
     assert_refused(run(TRACEKIT "compare --new ten --budget 'wrok mean < 1ms'"), "\"wrok\"");
     assert_refused(run(TRACEKIT "compare --new ten --budget 'work < 1ms'"), "is not a budget");

@@ -24,9 +24,12 @@ static int compare(struct call *call, const struct runs *base_runs, const struct
 }
 
 static int run(struct call *call) {
-    if (call->arguments.count)
+    const struct words *files = &call->arguments;
+    if (files->count == 2 && !base_paths.count && !new_paths.count)
+        need_memory(tk_push(&base_paths, files->items[0]) && tk_push(&new_paths, files->items[1]));
+    else if (files->count)
         return fail("%s is on neither side; write: tracekit compare --base FILE... --new FILE...",
-                    call->arguments.items[0]);
+                    files->items[0]);
     if (!new_paths.count || (!base_paths.count && !budgets.count))
         return fail("compare needs --new FILE..., and --base FILE... or a --budget");
     if (markdown && call->format != OUTPUT_TEXT)
@@ -59,6 +62,6 @@ static const struct command_option options[] = {
 COMMAND(.name = "compare", .arguments = "--base FILE... --new FILE...",
         .summary = "Say what got slower or faster between two builds, for CI",
         .description =
-            "Names the scopes, GPU breadcrumbs and functions whose time a frame changed by more than the runs differ among themselves. Five runs a side can find a change of 10%; one a side finds those over 20%.\nIt exits with 0 if there is no regression, 1 if there is one or a budget is not met, and 2 if it could not compare, as when the profiles have nothing in common.",
+            "Names the scopes, GPU breadcrumbs and functions whose time a frame changed by more than the runs differ among themselves. Five runs a side can find a change of 10%; one a side finds those over 20%. Two files alone are the base and the new one.\nIt exits with 0 if there is no regression, 1 if there is one or a budget is not met, and 2 if it could not compare, as when the profiles have nothing in common.",
         .options = options, .traits = TAKES_QUERY | PRINTS_JSON | PRINTS_CSV | TAKES_LIMIT,
         .text_limit = 30, .run = run)

@@ -21,8 +21,10 @@ static void describe_losses(const tracekit_totals *totals) {
     if (totals->lost_events)
         print_sentence("Events lost: %s.", tk_count_text(totals->lost_events).text);
     if (totals->lost_samples)
-        print_sentence("Samples lost: %s, worth %s.", tk_count_text(totals->lost_samples).text,
-                       tk_duration_text((double)totals->lost_sample_ns).text);
+        print_sentence("Samples lost: %s, worth %s%s%s.", tk_count_text(totals->lost_samples).text,
+                       tk_duration_text((double)totals->lost_sample_ns).text,
+                       *totals->lost_samples_reason ? ", mostly because " : "",
+                       totals->lost_samples_reason);
     if (totals->cut_stacks)
         print_sentence("Stacks that lack their outer frames: %s (%s).",
                        tk_count_text(totals->cut_stacks).text,

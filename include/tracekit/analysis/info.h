@@ -81,6 +81,7 @@ typedef struct tracekit_totals {
     uint64_t cut_stacks; /* samples whose outer frames are missing */
     uint64_t counter_values, messages;
     uint64_t lost_events, lost_samples, lost_sample_ns;
+    const char *lost_samples_reason; /* the commonest, as a clause to follow "because"; or "" */
     uint64_t stalls, stall_ns, longest_stall_ns; /* threads waiting for a free buffer */
     uint64_t unbalanced_ends;
     const tracekit_imbalance *imbalances; /* most frequent first */
