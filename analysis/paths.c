@@ -2,7 +2,7 @@
 
 #include "analysis/worker.h"
 
-enum { MAX_PATHS = 1 << 30 };
+enum { MAX_PATHS = 1 << 30, FEWEST_RECENT = 1 << 10, MOST_RECENT = 1 << 18 };
 
 struct nest_level {
     uint64_t begin;
@@ -10,9 +10,17 @@ struct nest_level {
     uint32_t path;
 };
 
+struct recent_stack {
+    uint64_t key; /* a hash of the stack and of the path before it */
+    uint32_t path;
+};
+
 struct tk_path_memo {
     uint64_t visit;
-    struct tk_map stacks; /* a path and a node of the chunk's stack table, to the two joined */
+    TK_ARRAY(uint64_t) hashes; /* of each stack in that visit's chunk */
+    /* Stacks from any chunk, each in the one place that its key gives. Two with the same 64-bit key
+     * are too unlikely to check for. */
+    TK_ARRAY(struct recent_stack) recent;
     TK_ARRAY(uint32_t) climbed;
     /* The last nest of scopes, by depth. The next record's is mostly the same. */
     uint32_t thread, root;
@@ -101,6 +109,31 @@ static uint32_t add_scopes(struct tk_paths *paths, struct tk_worker *worker,
     return nest[depth - 1].path;
 }
 
+static uint64_t mix(uint64_t hash, uint64_t value) {
+    __extension__ unsigned __int128 product =
+        (unsigned __int128)(hash ^ 0x2545f4914f6cdd1du) * (value ^ 0x9e3779b97f4a7c15u);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static bool meet_chunk(struct tk_path_memo *memo, const struct tk_stacks *stacks, size_t paths) {
+    size_t wanted = TK_MAX(memo->recent.count, FEWEST_RECENT);
+    while (wanted < MOST_RECENT && wanted < paths + stacks->nodes.count)
+        wanted *= 2;
+    if (!tk_extend(&memo->recent, wanted) || !tk_reserve(&memo->hashes, stacks->nodes.count))
+        return false;
+    uint64_t *hashes = memo->hashes.items;
+    hashes[0] = 0;
+    for (size_t i = 1; i < stacks->nodes.count; i++) {
+        const struct tk_stack_node *node = &stacks->nodes.items[i];
+        hashes[i] = mix(hashes[node->parent], stacks->frames.items[node->frame]);
+    }
+    return true;
+}
+
+static struct recent_stack *place_of(const struct tk_path_memo *memo, uint64_t key) {
+    return &memo->recent.items[key & (memo->recent.count - 1)];
+}
+
 uint32_t tk_path_of_stack(struct tk_paths *paths, struct tk_worker *worker,
                           const struct tk_record *record, uint32_t root) {
     struct tk_path_memo *memo = memo_of(paths);
@@ -111,24 +144,29 @@ uint32_t tk_path_of_stack(struct tk_paths *paths, struct tk_worker *worker,
         return tk_path_step(paths, root, TK_STEP_TEXT, (uintptr_t)TK_NO_STACK);
     if (record->stack_flags & TK_STACK_CUT)
         root = tk_path_step(paths, root, TK_STEP_TEXT, (uintptr_t)TK_CUT_STACK);
-    if (memo->visit != worker->scratch->visit)
-        tk_map_clear(&memo->stacks);
+    if (memo->visit != worker->scratch->visit && !meet_chunk(memo, stacks, paths->nodes.count))
+        return fail(paths);
     memo->visit = worker->scratch->visit;
 
-    uint64_t prefix = (uint64_t)root << 32;
-    uint32_t path = 0;
+    uint64_t salt = mix(1, root);
+    uint32_t path = root;
     memo->climbed.count = 0;
-    for (uint32_t node = record->stack;
-         node && !(path = (uint32_t)tk_map_get(&memo->stacks, prefix | node));
-         node = stacks->nodes.items[node].parent)
+    for (uint32_t node = record->stack; node; node = stacks->nodes.items[node].parent) {
+        uint64_t key = memo->hashes.items[node] + salt;
+        if (place_of(memo, key)->key == key) {
+            path = place_of(memo, key)->path;
+            break;
+        }
         if (!tk_push(&memo->climbed, node))
             return fail(paths);
-    for (path = path ? path : root; memo->climbed.count;) {
+    }
+    while (memo->climbed.count) {
         uint32_t node = memo->climbed.items[--memo->climbed.count];
         uint64_t frame = stacks->frames.items[stacks->nodes.items[node].frame];
-        path = tk_path_step(paths, path, TK_STEP_FRAME, frame);
-        if (!path || !tk_map_put(&memo->stacks, prefix | node, path))
-            return fail(paths);
+        uint64_t key = memo->hashes.items[node] + salt;
+        if (!(path = tk_path_step(paths, path, TK_STEP_FRAME, frame)))
+            return 0;
+        *place_of(memo, key) = (struct recent_stack){key, path};
     }
     return path;
 }
@@ -172,7 +210,8 @@ bool tk_paths_gather(struct tk_worker *worker, struct tk_paths *into) {
 
 void tk_paths_free(struct tk_paths *paths) {
     if (paths->memo) {
-        tk_map_free(&paths->memo->stacks);
+        tk_array_free(&paths->memo->hashes);
+        tk_array_free(&paths->memo->recent);
         tk_array_free(&paths->memo->climbed);
         tk_array_free(&paths->memo->nest);
         free(paths->memo);

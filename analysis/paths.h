@@ -40,7 +40,7 @@ void tk_path_charge(struct tk_paths *paths, uint32_t path, uint64_t weight, uint
 /* The parts of a record's path, outermost first. */
 enum tk_path_parts { TK_PATH_THREAD = 1, TK_PATH_SCOPES = 2, TK_PATH_STACK = 4 };
 
-/* Where a record of the worker's chunk was made. Repeats within a chunk cost one look-up. */
+/* Where a record of the worker's chunk was made. A recent stack costs one look-up. */
 uint32_t tk_path_of_record(struct tk_paths *paths, struct tk_worker *worker,
                            const struct tk_record *record, unsigned parts);
 
