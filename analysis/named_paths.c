@@ -7,9 +7,20 @@
 struct place {
     uint32_t node;
     uint32_t scope_node;
-    const struct tk_site *scope; /* the innermost, until its function has been met */
-    const char *function;        /* that function's unqualified name, which no zero ends */
-    size_t function_length;
+    uint32_t scope; /* the innermost site, until its function has been met */
+};
+
+/* The function that a scope is in. */
+struct home {
+    const char *name; /* unqualified, and ended by no zero */
+    size_t length;
+    const char *file;
+};
+
+struct namer {
+    struct tk_named_paths *named;
+    uint32_t scope; /* the one whose home was last wanted */
+    struct home home;
 };
 
 /* As with paths, a first child is not in the map. */
@@ -44,49 +55,50 @@ static const char *base_name(const char *path) {
 
 /* In C++ a site has the compiler's whole signature, whose types are spelled as in the source and
  * not as in a symbol. So only the function's own name is compared. */
-static void enter_scope(struct place *place, const struct tk_site *site) {
-    place->scope_node = place->node;
-    place->scope = site;
-    place->function = site ? site->function : "";
-    place->function_length = strlen(place->function);
-    if (!strchr(place->function, '('))
-        return;
+static struct home home_of(const struct tk_site *site) {
+    if (!site || !strchr(site->function, '('))
+        return site ? (struct home){site->function, strlen(site->function), site->file}
+                    : (struct home){0};
     char qualified[256];
-    tk_name_from_signature(place->function, qualified, sizeof qualified);
+    tk_name_from_signature(site->function, qualified, sizeof qualified);
     const char *colon = strrchr(qualified, ':'), *name = colon ? colon + 1 : qualified;
     bool is_lambda = strcmp(name, "lambda") == 0;
-    const char *found = is_lambda ? "operator()" : strstr(place->function, name);
-    place->function_length = found ? strlen(is_lambda ? found : name) : 0;
-    place->function = found;
+    const char *found = is_lambda ? "operator()" : strstr(site->function, name);
+    return (struct home){found, found ? strlen(is_lambda ? found : name) : 0, site->file};
 }
 
 /* A label has the qualified name, perhaps with a clone's suffix. */
-static bool holds_scope(const tracekit_label *label, const struct place *place) {
-    const struct tk_site *site = place->scope;
+static bool is_home(const tracekit_label *label, const struct home *home) {
     const char *end = label->name + strlen(label->name);
-    size_t length = place->function_length;
     for (const char *at = label->name;
-         length && (at = memmem(at, (size_t)(end - at), place->function, length)); at++) {
+         home->length && (at = memmem(at, (size_t)(end - at), home->name, home->length)); at++) {
         bool starts = at == label->name || at[-1] == ':' || at[-1] == ' ';
-        if (starts && strchr("(<.[", at[length]))
-            return !*label->file || !*site->file ||
-                   strcmp(base_name(label->file), base_name(site->file)) == 0;
+        if (starts && strchr("(<.[", at[home->length]))
+            return !*label->file || !*home->file ||
+                   strcmp(base_name(label->file), base_name(home->file)) == 0;
     }
     return false;
 }
 
-static bool follow(struct tk_named_paths *named, const struct tk_path *path, struct place *place) {
+static bool holds_scope(struct namer *namer, uint32_t label, uint32_t scope) {
+    const struct tk_labels *labels = &namer->named->labels;
+    if (scope != namer->scope)
+        namer->home = home_of(tk_dictionary_site(labels->selection->dictionary, scope));
+    namer->scope = scope;
+    return is_home(&labels->all.items[label], &namer->home);
+}
+
+static bool follow(struct namer *namer, const struct tk_path *path, struct place *place) {
     const uint32_t *ids;
-    uint32_t count = tk_labels_of(&named->labels, path->kind, path->value, &ids);
+    uint32_t count = tk_labels_of(&namer->named->labels, path->kind, path->value, &ids);
     for (uint32_t i = 0; i < count; i++) {
-        if (path->kind == TK_STEP_FRAME && place->scope &&
-            holds_scope(&named->labels.all.items[ids[i]], place))
+        if (path->kind == TK_STEP_FRAME && place->scope && holds_scope(namer, ids[i], place->scope))
             *place = (struct place){.node = place->scope_node};
-        if (!(place->node = child_of(named, place->node, ids[i])))
+        if (!(place->node = child_of(namer->named, place->node, ids[i])))
             return false;
     }
     if (path->kind == TK_STEP_SCOPE)
-        enter_scope(place, tk_dictionary_site(named->labels.selection->dictionary, path->value));
+        *place = (struct place){place->node, place->node, (uint32_t)path->value};
     return count;
 }
 
@@ -94,6 +106,7 @@ static bool follow(struct tk_named_paths *named, const struct tk_path *path, str
 static bool name_costly_paths(struct tk_named_paths *named, const struct tk_paths *paths) {
     const struct tk_path *nodes = paths->nodes.items;
     size_t count = paths->nodes.count;
+    struct namer namer = {.named = named};
     struct place *places = calloc(count + 1, sizeof *places);
     bool *costly = calloc(count + 1, sizeof *costly), ok = places && costly;
     for (size_t i = count; ok && i-- > 0;) {
@@ -104,7 +117,7 @@ static bool name_costly_paths(struct tk_named_paths *named, const struct tk_path
         if (!costly[i])
             continue;
         places[i] = places[nodes[i].parent];
-        ok = !i || follow(named, &nodes[i], &places[i]);
+        ok = !i || follow(&namer, &nodes[i], &places[i]);
         named->of_path[i] = places[i].node;
         tk_add_cost(&named->nodes.items[places[i].node].self, nodes[i].cost);
     }

@@ -171,6 +171,14 @@ uint32_t tk_path_of_stack(struct tk_paths *paths, struct tk_worker *worker,
     return path;
 }
 
+static uint32_t add_leaf(struct tk_paths *paths, const struct tk_stacks *stacks, uint32_t stack,
+                         uint32_t root) {
+    if (!stack || stack >= stacks->nodes.count)
+        return root;
+    return tk_path_step(paths, root, TK_STEP_FRAME,
+                        stacks->frames.items[stacks->nodes.items[stack].frame]);
+}
+
 uint32_t tk_path_of_record(struct tk_paths *paths, struct tk_worker *worker,
                            const struct tk_record *record, unsigned parts) {
     uint32_t path = 0;
@@ -180,6 +188,8 @@ uint32_t tk_path_of_record(struct tk_paths *paths, struct tk_worker *worker,
         path = add_scopes(paths, worker, record, path);
     if (parts & TK_PATH_STACK)
         path = tk_path_of_stack(paths, worker, record, path);
+    if (parts & TK_PATH_LEAF)
+        path = add_leaf(paths, tk_worker_stacks(worker), record->stack, path);
     return path;
 }
 

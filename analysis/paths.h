@@ -38,7 +38,12 @@ uint32_t tk_path_step(struct tk_paths *paths, uint32_t parent, enum tk_step_kind
 void tk_path_charge(struct tk_paths *paths, uint32_t path, uint64_t weight, uint64_t count);
 
 /* The parts of a record's path, outermost first. */
-enum tk_path_parts { TK_PATH_THREAD = 1, TK_PATH_SCOPES = 2, TK_PATH_STACK = 4 };
+enum tk_path_parts {
+    TK_PATH_THREAD = 1,
+    TK_PATH_SCOPES = 2,
+    TK_PATH_STACK = 4,
+    TK_PATH_LEAF = 8 /* the stack's innermost frame alone, if it has one */
+};
 
 /* Where a record of the worker's chunk was made. A recent stack costs one look-up. */
 uint32_t tk_path_of_record(struct tk_paths *paths, struct tk_worker *worker,

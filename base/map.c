@@ -14,9 +14,11 @@ uint64_t tk_hash(const void *bytes, size_t size, uint64_t seed) {
 
 static bool grow(struct tk_map *map) {
     struct tk_map grown = {.count = map->count, .capacity = map->capacity ? map->capacity * 2 : 16};
-    grown.slots = calloc(grown.capacity, sizeof *grown.slots);
+    grown.slots = reallocarray(NULL, grown.capacity, sizeof *grown.slots);
     if (!grown.slots)
         return false;
+    /* calloc's fresh pages would fault twice: when a probe reads them, and again at the write. */
+    memset(grown.slots, 0, grown.capacity * sizeof *grown.slots);
     for (size_t i = 0; i < map->capacity; i++)
         if (map->slots[i].value)
             *tk_map_probe(&grown, map->slots[i].key) = map->slots[i];

@@ -15,6 +15,9 @@
     })
 
 const struct tk_site *tk_dictionary_site(const struct tk_dictionary *dictionary, uint64_t id) {
+    /* Sites usually come in the order of their ids, which saves a cache miss in the map. */
+    if (id - 1 < dictionary->sites.count && dictionary->sites.items[id - 1].id == id)
+        return &dictionary->sites.items[id - 1];
     return FIND(&dictionary->sites, &dictionary->site_indexes, id);
 }
 

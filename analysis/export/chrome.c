@@ -5,8 +5,13 @@ struct chrome {
     struct tk_export *export;
     struct tk_json *json;
     /* The start of a scope's event, which is most of it, by its lane and site. */
-    struct tk_interner starts;
-    struct tk_map start_ids;
+    struct tk_map starts;
+    struct tk_arena arena;
+};
+
+struct start {
+    size_t size;
+    char text[];
 };
 
 static void begin_event(struct chrome *chrome, struct tk_json *json, const char *phase,
@@ -43,29 +48,31 @@ static void put_lane(void *context, const struct tk_export_lane *lane) {
     put_name(context, "thread_name", lane->tid, lane->name);
 }
 
-static const struct tk_interned *scope_start(struct chrome *chrome, const struct tk_slice *slice) {
+static const struct start *scope_start(struct chrome *chrome, const struct tk_slice *slice) {
     uint64_t key = (uint64_t)slice->lane->id << 32 | slice->site->id;
-    uint64_t id = tk_map_get(&chrome->start_ids, key);
-    if (!id) {
-        struct tk_json start = {0};
-        begin_event(chrome, &start, "X", slice->name, slice->category, slice->lane->tid);
-        tk_json_raw(&start, "ts");
-        if (!start.buffer.failed)
-            id = tk_intern(&chrome->starts, start.buffer.items, start.buffer.count);
-        tk_array_free(&start.buffer);
-        if (!id || !tk_map_put(&chrome->start_ids, key, id))
-            return NULL;
+    struct start *start = (struct start *)(uintptr_t)tk_map_get(&chrome->starts, key);
+    if (start)
+        return start;
+    struct tk_json json = {0};
+    begin_event(chrome, &json, "X", slice->name, slice->category, slice->lane->tid);
+    tk_json_raw(&json, "ts");
+    if (!json.buffer.failed &&
+        (start = tk_arena_alloc(&chrome->arena, sizeof *start + json.buffer.count))) {
+        start->size = json.buffer.count;
+        memcpy(start->text, json.buffer.items, start->size);
+        tk_map_put(&chrome->starts, key, (uintptr_t)start); /* if it fails, only speed is lost */
     }
-    return &chrome->starts.entries.items[id - 1];
+    tk_array_free(&json.buffer);
+    return start;
 }
 
 static void put_slice(void *context, const struct tk_slice *slice) {
     struct chrome *chrome = context;
     struct tk_json *json = chrome->json;
-    const struct tk_interned *start =
+    const struct start *start =
         slice->site && !slice->argument_count ? scope_start(chrome, slice) : NULL;
     if (start) {
-        tk_put_bytes(tk_json_raw(json, NULL), start->bytes, start->size);
+        tk_put_bytes(tk_json_raw(json, NULL), start->text, start->size);
         json->follows_value = false;
         put_time(json, NULL, slice->begin);
         tk_put_literal(&json->buffer, ",\"dur\":");
@@ -123,7 +130,7 @@ bool tk_export_chrome(struct tk_export *export) {
     tk_json_string(chrome.json, "displayTimeUnit", "ns");
     tk_json_end_object(chrome.json);
     tk_put_byte(&export->json.buffer, '\n');
-    tk_interner_free(&chrome.starts);
-    tk_map_free(&chrome.start_ids);
+    tk_map_free(&chrome.starts);
+    tk_arena_free(&chrome.arena);
     return ok;
 }

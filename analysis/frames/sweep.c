@@ -60,8 +60,7 @@ static bool add_counter_value(void *context, const struct tk_record *record, uin
 static bool add_sample(void *context, const struct tk_record *record, uint32_t path) {
     struct record_sweep *walk = context;
     struct tk_sample sample;
-    if (!tk_decode_sample(record, &sample) || sample.blocked || !path ||
-        walk->stacks.nodes.items[path].kind != TK_STEP_FRAME)
+    if (!tk_decode_sample(record, &sample) || sample.blocked || !path)
         return true;
     uint32_t key = key_of(walk, TRACEKIT_SUBJECT_FUNCTION, walk->stacks.nodes.items[path].value);
     if (!key || !reach_frame(walk, record->time))
@@ -78,7 +77,7 @@ static bool sweep_records(const struct tk_selection *selection, const struct tk_
         .topics = TK_SECTION_BIT(topic), .context = &state, .visit = add_counter_value};
     if (topic == TK_TOPIC_SAMPLES) {
         walk.paths = &state.stacks;
-        walk.path_parts = TK_PATH_STACK;
+        walk.path_parts = TK_PATH_LEAF;
         walk.visit = add_sample;
     }
     bool ok = tk_walk(selection, &walk) && !state.stacks.failed;
