@@ -1,78 +1,13 @@
 /* Trees of samples, of scopes and of application events. */
-#include "analysis/digest.h"
 #include "analysis/function_list.h"
+#include "analysis/scope_paths.h"
 #include "analysis/tree.h"
 #include "base/log.h"
 
-/* A digest with more paths than this would take too much of the budget. */
-enum { MAX_DIGESTED_PATHS = 1 << 15 };
-
 struct job {
-    bool by_thread, use_digests;
+    bool by_thread;
     struct tk_paths *paths;
 };
-
-struct scope_state {
-    struct tk_paths paths;
-    uint32_t nest[TK_MAX_SCOPE_DEPTH + 1]; /* the path that is open at each depth, from the root */
-};
-
-static bool charge_track(struct tk_worker *worker, const struct tk_track *track,
-                         struct tk_paths *paths) {
-    const struct tk_selection selection = *worker->selection;
-    uint32_t *nest = ((struct scope_state *)worker->state)->nest;
-    if (((struct job *)worker->context)->by_thread)
-        nest[0] = tk_path_step(paths, 0, TK_STEP_THREAD, track->thread);
-    TK_EACH (span, &track->spans) {
-        if (span->end < selection.begin || span->begin > selection.end)
-            continue;
-        uint32_t parent = nest[span->depth];
-        uint32_t path = tk_path_step(paths, parent, TK_STEP_SCOPE, span->site);
-        if (!path)
-            return false;
-        nest[span->depth + 1] = path;
-        uint64_t inside = tk_selected_ns(&selection, span->begin, span->end);
-        paths->nodes.items[path].cost.weight += inside;
-        paths->nodes.items[path].cost.count +=
-            tk_span_is_last(span) && tk_selects_time(&selection, tk_call_instant(track, span));
-        paths->nodes.items[parent].cost.weight -= span->depth ? inside : 0;
-    }
-    return !paths->failed;
-}
-
-static bool charge_tracks(struct tk_worker *worker, struct tk_paths *paths) {
-    for (const struct tk_track *track; (track = tk_next_track(worker));)
-        if (!charge_track(worker, track, paths))
-            return false;
-    return true;
-}
-
-static bool digest_scopes(struct tk_worker *worker, uint64_t by_thread, struct tk_buffer *out) {
-    (void)by_thread;
-    struct tk_paths paths = {0};
-    bool ok;
-    do {
-        ok = charge_tracks(worker, &paths);
-    } while (ok && tk_digest_next_chunk(worker));
-    if (paths.nodes.count > MAX_DIGESTED_PATHS)
-        tk_digest_is_passing(worker);
-    tk_put_bytes(out, paths.nodes.items, paths.nodes.count * sizeof *paths.nodes.items);
-    tk_paths_free(&paths);
-    return ok;
-}
-
-static bool charge_scopes(struct tk_worker *worker) {
-    const struct job *job = worker->context;
-    if (!job->use_digests || !tk_chunk_is_whole(worker))
-        return charge_tracks(worker, worker->state);
-    const struct tk_buffer *digest =
-        tk_summable_digest(worker, worker->selection, digest_scopes, job->by_thread);
-    if (!digest)
-        return false;
-    const struct tk_paths view = {
-        .nodes = {(struct tk_path *)digest->items, digest->count / sizeof(struct tk_path), 0}};
-    return tk_paths_merge(worker->state, &view, NULL);
-}
 
 static bool charge_events(struct tk_worker *worker) {
     struct tk_paths *paths = worker->state;
@@ -106,16 +41,14 @@ static bool find_paths(const struct tk_sampling *sampling, const tracekit_tree_o
     if (sampling->weight != TK_WEIGH_TIME)
         return tk_fail(sampling->range->error, "only a tree of samples can be weighed by %s",
                        sampling->unit);
-    struct job job = {options->by_thread, scopes && tk_digests_pay(sampling->range, digest_scopes),
-                      paths};
-    const struct tk_scan scan = {
-        .sections =
-            job.use_digests ? 0 : TK_SECTION_BIT(scopes ? TK_SECTION_SCOPES : TK_TOPIC_EVENTS),
-        .state_size = scopes ? sizeof(struct scope_state) : sizeof *paths,
-        .context = &job,
-        .visit = scopes ? charge_scopes : charge_events,
-        .finish = gather};
-    return tk_scan(sampling->range, &scan);
+    if (scopes)
+        return tk_scope_paths(sampling->range, options, paths);
+    return tk_scan(sampling->range,
+                   &(struct tk_scan){.sections = TK_SECTION_BIT(TK_TOPIC_EVENTS),
+                                     .state_size = sizeof *paths,
+                                     .context = &(struct job){options->by_thread, paths},
+                                     .visit = charge_events,
+                                     .finish = gather});
 }
 
 static tracekit_tree *grow(const struct tk_selection *selection,

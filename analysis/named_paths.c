@@ -117,6 +117,10 @@ static bool name_costly_paths(struct tk_named_paths *named, const struct tk_path
         if (!costly[i])
             continue;
         places[i] = places[nodes[i].parent];
+        if (nodes[i].kind == TK_STEP_TEXT && nodes[i].value == (uintptr_t)tk_unshown_step) {
+            tk_add_cost(&named->nodes.items[places[i].node].total, nodes[i].cost);
+            continue;
+        }
         ok = !i || follow(&namer, &nodes[i], &places[i]);
         named->of_path[i] = places[i].node;
         tk_add_cost(&named->nodes.items[places[i].node].self, nodes[i].cost);

@@ -4,6 +4,8 @@
 
 enum { MAX_PATHS = 1 << 30, FEWEST_RECENT = 1 << 10, MOST_RECENT = 1 << 18 };
 
+const char tk_unshown_step[] = "(not shown)";
+
 struct nest_level {
     uint64_t begin;
     uint32_t site, parent; /* with `begin`, these tell one of a thread's spans from the others */

@@ -17,6 +17,9 @@ enum tk_step_kind {
 #define TK_NO_STACK "(no stack)"
 #define TK_CUT_STACK "(cut stack)"
 
+/* A TK_STEP_TEXT that gets no node in a top-down tree. Its cost counts in its parent's total. */
+extern const char tk_unshown_step[];
+
 struct tk_path {
     uint64_t value;
     uint32_t parent; /* below this one's id; 0 for the empty path */

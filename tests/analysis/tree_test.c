@@ -1,6 +1,8 @@
 #include "analysis/tree.h"
 #include "model.h"
 
+#include <stdio.h>
+
 enum { LONGEST_PATH = 1 + 2 * DEEPEST_NEST + DEEPEST_STACK };
 
 /* One sample, or one moment of a nest of scopes: its names from the outside in. */
@@ -247,6 +249,51 @@ static tracekit_profile *plant_inlines(void) {
 #define TREE(profile, ...) \
     ASK(tracekit_get_tree, profile, NULL, &(tracekit_tree_options){__VA_ARGS__})
 
+/* Most names are rare, and two sites share each. */
+START_TEST(a_pruned_tree_of_many_names_is_the_whole_tree_pruned) {
+    enum { SITES = 4096, CALLS = 200000, DEPTH = 8 };
+    struct synth *synth = synth_open(PLANTED);
+    uint32_t thread = synth_thread(synth, "main");
+    for (int i = 0; i < SITES; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "name %d", i / 2);
+        synth_site(synth, name, "");
+    }
+    unsigned seed = 7;
+    uint64_t time = 0;
+    for (int call = 0; call < CALLS; call++) {
+        for (int depth = 0; depth < DEPTH; depth++) {
+            unsigned sites = SITES >> rand_r(&seed) % 12;
+            synth_begin(synth, thread, time += 3, 1 + (unsigned)rand_r(&seed) % sites);
+        }
+        for (int depth = 0; depth < DEPTH; depth++)
+            synth_end(synth, thread, time += 1 + (unsigned)rand_r(&seed) % 9);
+        if (call % 10000 == 0)
+            synth_cut(synth, ++time);
+    }
+    synth_close(synth, time + 1);
+    tracekit_profile *profile = open_planted();
+    tracekit_tree_options options = {TRACEKIT_TREE_SCOPES, .by_thread = _i};
+    const tracekit_tree *whole = ASK(tracekit_get_tree, profile, NULL, &options);
+    options.shape.min_share = 0.001;
+    const tracekit_tree *pruned = ASK(tracekit_get_tree, profile, NULL, &options);
+    ck_assert_mem_eq(&pruned->total, &whole->total, sizeof whole->total);
+    size_t kept = 0;
+    for (const tracekit_node *node = whole->nodes; node < whole->nodes + whole->count; node++) {
+        if ((double)node->total.weight < options.shape.min_share * (double)whole->total.weight)
+            continue;
+        ck_assert_uint_lt(kept, pruned->count);
+        const tracekit_node *same = &pruned->nodes[kept++];
+        EXPECT(same->label->name == node->label->name && same->depth == node->depth);
+        EXPECT(!memcmp(&same->self, &node->self, sizeof node->self));
+        EXPECT(!memcmp(&same->total, &node->total, sizeof node->total));
+    }
+    ck_assert_uint_eq(kept, pruned->count);
+    ck_assert_uint_gt(kept, 100);
+    ck_assert_uint_gt(whole->count, 1000000);
+}
+END_TEST
+
 START_TEST(inlines_are_shown_or_folded) {
     tracekit_profile *profile = plant_inlines();
     const tracekit_tree *tree = TREE(profile, 0);
@@ -424,6 +471,7 @@ START_TEST(a_node_lists_the_paths_in_its_total) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, a_pruned_tree_of_many_names_is_the_whole_tree_pruned, 0, 2);
     tcase_add_loop_test(tests, trees_match_the_model, 0, SEEDS);
     tcase_add_loop_test(tests, a_repeated_list_of_functions_matches_the_model, 0, SEEDS / 2);
     tcase_add_test(tests, inlines_are_shown_or_folded);
