@@ -97,7 +97,7 @@ static void write_field(struct tk_json *json, const tracekit_note_field *field) 
         tk_json_string(json, field->name, field->text);
 }
 
-const char *note_kind_name(const tracekit_note *note) {
+static const char *note_kind_name(const tracekit_note *note) {
     static const char *const names[] = {"message", "event", "attachment"};
     return names[note->kind];
 }

@@ -16,8 +16,6 @@ const char *span_name(const tracekit_timeline *timeline, const tracekit_span *sp
 /* Appends its flags' names, with spaces between. */
 void put_span_marks(struct tk_buffer *text, const tracekit_span *span, bool in_words);
 
-const char *note_kind_name(const tracekit_note *note);
-
 /* How many columns a chart has for time. */
 size_t chart_columns(void);
 /* A row of text for each depth of each lane, up to `limit` depths. */
