@@ -80,7 +80,7 @@ bool tk_output_open(struct tk_output *output, const char *path, enum tk_role rol
                     uint64_t ring_bytes, uint64_t hitch_ns, tracekit_error *error) {
     if (!claim(output, path, role, error))
         return false;
-    fcntl(output->file.fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+    fcntl(output->file.fd, F_OFD_SETLK, TK_FILE_LOCK(F_WRLCK, TK_LOCK_RECORDER));
     output->header.flags = ring_bytes ? TK_FILE_RING : 0;
     tk_file_header_seal(&output->header);
     if ((!ring_bytes || (output->ring = tk_ring_new(&output->file, output->header.recording,
@@ -118,7 +118,7 @@ bool tk_output_end(struct tk_output *output, tracekit_error *error) {
 }
 
 void tk_output_unlock(struct tk_output *output) {
-    fcntl(tk_descriptor_get(&output->file), F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+    fcntl(tk_descriptor_get(&output->file), F_OFD_SETLK, TK_FILE_LOCK(F_UNLCK, TK_LOCK_RECORDER));
 }
 
 void tk_output_close(struct tk_output *output) {

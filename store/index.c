@@ -146,8 +146,8 @@ static void load_definitions(struct scan *scan) {
 
 /* A process without shared memory shows that it lives by its lock on the file. */
 static bool is_being_written(int fd) {
-    struct flock lock = {.l_type = F_RDLCK};
-    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    struct flock *lock = TK_FILE_LOCK(F_RDLCK, TK_LOCK_RECORDER);
+    return fcntl(fd, F_OFD_GETLK, lock) == 0 && lock->l_type != F_UNLCK;
 }
 
 bool tk_store_is_running(const char *path, struct tk_file_header *header) {

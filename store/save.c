@@ -117,7 +117,7 @@ bool tk_store_fold(struct tk_store *store, tracekit_error *error) {
     char segment[TK_SEGMENT_PATH_SIZE];
     tk_segment_path(segment, store->header.segment);
     bool folded = output.fd >= 0 &&
-                  fcntl(output.fd, F_OFD_SETLKW, &(struct flock){.l_type = F_WRLCK}) == 0 &&
+                  fcntl(output.fd, F_OFD_SETLKW, TK_FILE_LOCK(F_WRLCK, TK_LOCK_FOLD)) == 0 &&
                   fstat(output.fd, &status) == 0 && is_own_file(store, &status);
     if (folded && access(segment, F_OK) == 0) {
         folded = ftruncate(output.fd, (off_t)output.offset) == 0 &&

@@ -39,6 +39,11 @@ struct tk_store {
     struct tk_store_source *source; /* private */
 };
 
+/* The bytes of a profile that are locked: by its recorder while that lives, and by whoever is
+ * folding in a dead one's buffers. They differ so that a fold is not taken for a sign of life. */
+enum tk_file_lock { TK_LOCK_RECORDER, TK_LOCK_FOLD };
+#define TK_FILE_LOCK(type, byte) (&(struct flock){.l_type = (type), .l_start = (byte), .l_len = 1})
+
 struct tk_store *tk_store_open(const char *path, tracekit_error *error);
 /* Takes in what has been recorded since. A chunk that is not provisional never changes, so results
  * may be cached by `sequence`; a flight recorder's may go. Strings from the dictionary stay valid.

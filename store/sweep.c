@@ -3,6 +3,7 @@
 #include "store/source.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -40,10 +41,14 @@ static bool find_profile(const struct tk_segment_header *header, char path[PATH_
 /* False while the segment still holds something that its profile lacks. */
 static bool fold_into_profile(const struct tk_segment_header *header) {
     char path[PATH_MAX];
+    errno = 0;
     struct tk_store *store =
         header->recording && find_profile(header, path) ? tk_store_open(path, NULL) : NULL;
-    bool done = !store || store->header.recording != header->recording ||
-                !store->source->tail.found || tk_store_fold(store, NULL);
+    /* A process that lacks memory or descriptors leaves the segment for one that has them. */
+    bool could_look = errno != ENOMEM && errno != EMFILE && errno != ENFILE;
+    bool done = store && store->header.recording == header->recording && store->source->tail.found
+                    ? tk_store_fold(store, NULL)
+                    : could_look;
     tk_store_close(store);
     return done;
 }

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -75,6 +76,31 @@ START_TEST(a_later_run_folds_the_segment_in_and_removes_it) {
 }
 END_TEST
 
+START_TEST(a_profile_that_is_being_folded_is_not_taken_for_a_live_one) {
+    run("TRACEKIT_OUT=p " HOSTS "deaths 9");
+    int fd = open("p", O_WRONLY | O_CLOEXEC);
+    ck_assert(fcntl(fd, F_OFD_SETLKW, TK_FILE_LOCK(F_WRLCK, TK_LOCK_FOLD)) == 0);
+    bool running = tk_store_is_running("p", &(struct tk_file_header){0});
+    close(fd);
+    ck_assert(!running);
+    tk_store_sweep();
+}
+END_TEST
+
+START_TEST(a_sweep_that_runs_out_of_descriptors_loses_nothing) {
+    run("TRACEKIT_OUT=p " HOSTS "deaths 9");
+    segment_of("p");
+    struct rlimit before;
+    getrlimit(RLIMIT_NOFILE, &before);
+    for (rlim_t most = 3; most < 32; most++) {
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, before.rlim_max});
+        tk_store_sweep();
+    }
+    setrlimit(RLIMIT_NOFILE, &before);
+    check_last_moment("p", TRACEKIT_STATE_RECOVERED);
+}
+END_TEST
+
 START_TEST(a_hung_process_is_read_from_outside) {
     pid_t child = launch("hang", "");
     while (access("hanging", F_OK) != 0)
@@ -127,8 +153,9 @@ START_TEST(a_kill_at_a_random_moment_loses_nothing) {
         if (random_below(&seed, 2))
             tk_store_sweep();
         const struct facts *facts = read_facts("p");
-        ck_assert(facts->info->state == TRACEKIT_STATE_RECOVERED && !facts->info->skipped_bytes &&
-                  !facts->totals->damaged_sections);
+        ck_assert_int_eq(facts->info->state, TRACEKIT_STATE_RECOVERED);
+        ck_assert_uint_eq(facts->info->skipped_bytes, 0);
+        ck_assert_uint_eq(facts->totals->damaged_sections, 0);
         ck_assert(!facts->totals->imbalance_count && !facts->totals->lost_events &&
                   open_scope_named(facts, "forever"));
         if (!facts->info->begin_ns && !facts->info->gap_count) {
@@ -148,6 +175,8 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, any_death_leaves_every_event_with_symbols_and_its_own_status, 0, 6);
     tcase_add_test(tests, a_later_run_folds_the_segment_in_and_removes_it);
+    tcase_add_test(tests, a_profile_that_is_being_folded_is_not_taken_for_a_live_one);
+    tcase_add_test(tests, a_sweep_that_runs_out_of_descriptors_loses_nothing);
     tcase_add_test(tests, a_hung_process_is_read_from_outside);
     tcase_add_test(tests, a_kill_at_a_random_moment_loses_nothing);
 }
