@@ -167,12 +167,13 @@ bool tk_store_refresh(struct tk_store *store, tracekit_error *error) {
         return true;
     struct scan scan = {.store = store, .fd = tk_descriptor_get(&source->file)};
     /* The tail first: a block leaves it only once the file has its events. */
-    tk_tail_read(&store->header, &source->tail);
-    bool alive = source->tail.alive || (!source->tail.found && is_being_written(scan.fd));
+    bool looked = tk_tail_read(&store->header, &source->tail);
     while (store->chunks.count && tk_last(&store->chunks).provisional)
         store->chunks.count--;
+    bool alive =
+        looked && (source->tail.alive || (!source->tail.found && is_being_written(scan.fd)));
     struct stat status;
-    if (fstat(scan.fd, &status) != 0)
+    if (!looked || fstat(scan.fd, &status) != 0)
         return tk_fail(error, "cannot read %s: %s", source->file.path, strerror(errno));
     store->file_size = (uint64_t)status.st_size;
     store->skipped_bytes -= source->unfinished;
@@ -199,6 +200,7 @@ bool tk_store_refresh(struct tk_store *store, tracekit_error *error) {
         order_chunks(store);
     load_definitions(&scan);
     tk_array_free(&scan.definitions);
+    errno = scan.failed ? ENOMEM : errno;
     return !scan.failed || tk_fail(error, "out of memory while reading %s", source->file.path);
 }
 

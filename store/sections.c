@@ -1,8 +1,6 @@
 /* Reads sections, and keeps count of the damaged ones. */
 #include "store/source.h"
 
-#include <errno.h>
-
 static bool read_bytes(struct tk_store *store, const struct tk_store_chunk *chunk, uint64_t offset,
                        size_t size, struct tk_buffer *out) {
     out->count = 0;

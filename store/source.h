@@ -5,6 +5,7 @@
 #include "base/descriptor.h"
 #include "store/store.h"
 
+#include <errno.h>
 #include <pthread.h>
 
 /* What a process's shared memory holds beyond its file, as chunks. */
@@ -28,9 +29,14 @@ struct tk_store_source {
     struct tk_map symbolizers; /* by module */
 };
 
+static inline bool tk_is_shortage(int error) {
+    return error == ENOMEM || error == EMFILE || error == ENFILE;
+}
+
 bool tk_tail_is_alive(const struct tk_file_header *header);
-/* Replaces the tail with what the profile's segment holds now. */
-void tk_tail_read(const struct tk_file_header *header, struct tk_tail *tail);
+/* Replaces the tail with what the profile's segment holds now. False, with errno set, if this
+ * process lacks the means to look. */
+bool tk_tail_read(const struct tk_file_header *header, struct tk_tail *tail);
 
 /* Replaces `out` with a whole chunk as it is stored. False, and noted, if any of it is damaged. */
 bool tk_store_read_whole(struct tk_store *store, const struct tk_store_chunk *chunk,

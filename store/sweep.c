@@ -3,7 +3,6 @@
 #include "store/source.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -45,10 +44,9 @@ static bool fold_into_profile(const struct tk_segment_header *header) {
     struct tk_store *store =
         header->recording && find_profile(header, path) ? tk_store_open(path, NULL) : NULL;
     /* A process that lacks memory or descriptors leaves the segment for one that has them. */
-    bool could_look = errno != ENOMEM && errno != EMFILE && errno != ENFILE;
-    bool done = store && store->header.recording == header->recording && store->source->tail.found
-                    ? tk_store_fold(store, NULL)
-                    : could_look;
+    bool done = store ? store->header.recording != header->recording ||
+                            !store->source->tail.found || tk_store_fold(store, NULL)
+                      : !tk_is_shortage(errno);
     tk_store_close(store);
     return done;
 }

@@ -120,12 +120,13 @@ bool tk_tail_is_alive(const struct tk_file_header *header) {
     return alive;
 }
 
-void tk_tail_read(const struct tk_file_header *header, struct tk_tail *tail) {
+bool tk_tail_read(const struct tk_file_header *header, struct tk_tail *tail) {
     tail->chunks.count = 0;
     tail->found = false;
+    errno = 0;
     int fd = open_segment(header, &tail->alive);
     if (fd < 0)
-        return;
+        return !tk_is_shortage(errno);
     struct copy *copy = calloc(1, sizeof *copy);
     for (int attempt = 0; copy && attempt < (tail->alive ? ATTEMPTS : 1) && !tail->found;
          attempt++) {
@@ -139,4 +140,5 @@ void tk_tail_read(const struct tk_file_header *header, struct tk_tail *tail) {
     }
     free(copy);
     close(fd);
+    return tail->found || !tk_is_shortage(errno);
 }
