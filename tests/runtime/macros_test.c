@@ -142,6 +142,8 @@ START_TEST(macros_work_in_constructors_destructors_and_past_exit) {
 END_TEST
 
 START_TEST(what_threads_hand_each_other_is_recorded_in_order) {
+    if (EMULATED)
+        skip_test("the emulator's clock moves in microseconds, too coarse to order these");
     const struct facts *facts = record("", "handovers");
     ck_assert_uint_eq(facts->totals->unbalanced_ends, 0);
     ck_assert_uint_eq(2 * calls_of(facts, "held") + facts->open->count, 2 * HANDOVERS);
