@@ -246,7 +246,7 @@ START_TEST(a_static_program_is_named_as_such) {
 END_TEST
 
 START_TEST(a_set_user_id_program_is_refused) {
-    if (run("echo exit >game && chown 65534 game && chmod 4755 game").status != 0)
+    if (run("echo exit >game && chown %u game && chmod 4755 game", getuid() + 1).status != 0)
         skip_test("only root can give a file to another user");
     struct outcome outcome = run(TRACEKIT "run ./game");
     ck_assert_int_eq(outcome.status, 2);
