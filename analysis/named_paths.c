@@ -56,9 +56,10 @@ static const char *base_name(const char *path) {
 /* In C++ a site has the compiler's whole signature, whose types are spelled as in the source and
  * not as in a symbol. So only the function's own name is compared. */
 static struct home home_of(const struct tk_site *site) {
-    if (!site || !strchr(site->function, '('))
-        return site ? (struct home){site->function, strlen(site->function), site->file}
-                    : (struct home){0};
+    if (!site)
+        return (struct home){0};
+    if (!strchr(site->function, '('))
+        return (struct home){site->function, strlen(site->function), site->file};
     char qualified[256];
     tk_name_from_signature(site->function, qualified, sizeof qualified);
     const char *colon = strrchr(qualified, ':'), *name = colon ? colon + 1 : qualified;

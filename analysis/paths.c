@@ -146,7 +146,8 @@ uint32_t tk_path_of_stack(struct tk_paths *paths, struct tk_worker *worker,
         return tk_path_step(paths, root, TK_STEP_TEXT, (uintptr_t)TK_NO_STACK);
     if (record->stack_flags & TK_STACK_CUT)
         root = tk_path_step(paths, root, TK_STEP_TEXT, (uintptr_t)TK_CUT_STACK);
-    if (memo->visit != worker->scratch->visit && !meet_chunk(memo, stacks, paths->nodes.count))
+    bool met = memo->hashes.items && memo->visit == worker->scratch->visit;
+    if (!met && !meet_chunk(memo, stacks, paths->nodes.count))
         return fail(paths);
     memo->visit = worker->scratch->visit;
 

@@ -21,7 +21,7 @@ struct scope_state {
 
 static uint32_t step_or_hide(struct tk_paths *paths, uint32_t parent, uint32_t site,
                              const struct tk_map *shown) {
-    if (parent && paths->nodes.items[parent].kind == TK_STEP_TEXT)
+    if (parent < paths->nodes.count && paths->nodes.items[parent].kind == TK_STEP_TEXT)
         return parent;
     return tk_map_get(shown, site)
                ? tk_path_step(paths, parent, TK_STEP_SCOPE, site)

@@ -17,10 +17,9 @@ static inline bool tk_recording(void) {
     return tracekit_gate_() & 2;
 }
 
-/* Call it before recording that this thread has taken something over from another: a fiber, a block
- * of memory or a job. The processor may otherwise read the clock while the load that hands
- * the thing over is still waiting, and the record would sort before the other thread's last ones.
- */
+/* Call it before recording that this thread has taken over a fiber, a block of memory or a job. The
+ * processor may otherwise read the clock while the load that hands it over is still waiting, and
+ * the record would sort before the last ones of the thread that had it. */
 static inline void tk_after_handover(void) {
     tracekit_finish_loads_();
 }
