@@ -44,7 +44,7 @@ static void use_loader(int kind, const std::string &folder) {
         }
     } else {
         void *plugin = open_plugin(folder + (kind == 2 ? "plugin_red.so" : "plugin_blue.so"));
-        run_plugin(plugin, 0.05 * MS);
+        run_plugin(plugin, 0.1 * MS);
         EXPECT(dlclose(plugin) == 0);
     }
 }
@@ -56,7 +56,7 @@ SCENARIO(busy_loader) {
     settle();
     for (int kind = 0; kind < 4; kind++)
         threads.emplace_back([kind, &folder] {
-            FOR_CPU((kind < 2 ? 200 : 40) * MS)
+            FOR_CPU(200 * MS)
             use_loader(kind, folder);
         });
     for (std::thread &thread : threads)
