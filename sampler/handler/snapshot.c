@@ -53,6 +53,12 @@ struct tk_snapshot *tk_snapshot_take(const struct tk_registers *registers,
     size_t size = snapshot->bytes ? bytes_above(sp, own_stack) + TK_RED_ZONE : 0;
     snapshot->address = sp - TK_RED_ZONE;
     snapshot->size = tk_peek(snapshot->bytes, snapshot->address, size);
+    /* A stack that has only just grown to this page has nothing mapped below it. */
+    uint64_t page = sp & -(uint64_t)TK_SMALLEST_PAGE;
+    if (!snapshot->size && size && snapshot->address < page) {
+        snapshot->size = tk_peek(snapshot->bytes, page, size - (page - snapshot->address));
+        snapshot->address = page;
+    }
 
     struct tk_found_object object;
     bool in_module = tk_shared_code.find_object && !tk_shared_code.find_object(stuck_at, &object);

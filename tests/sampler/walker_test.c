@@ -1,5 +1,6 @@
 /* The walker, with its cache and its reuse of the outer stack, agrees with the compiler's own
  * unwinder on stacks that change at random. */
+#include "sampler/handler/snapshot.h"
 #include "sampler/handler/space.h"
 #include "sampler/stacks/modules.h"
 #include "testing.h"
@@ -8,7 +9,9 @@
 
 #include <alloca.h>
 #include <execinfo.h>
+#include <sys/mman.h>
 #include <tracekit/tracekit.h>
+#include <unistd.h>
 
 static uint64_t seed = 1;
 static unsigned walks, checked;
@@ -107,6 +110,21 @@ START_TEST(walks_agree_with_backtrace) {
 }
 END_TEST
 
+START_TEST(a_stack_is_copied_though_nothing_is_mapped_just_below_it) {
+    size_t page = (size_t)getpagesize();
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ck_assert(mprotect(pages, page, PROT_NONE) == 0);
+    const struct tk_stack_range stack = {(uintptr_t)pages, (uintptr_t)pages + 2 * page};
+    struct tk_registers registers = {0};
+    uint64_t sp = registers.values[TK_REGISTER_SP] = stack.low + page + 16;
+    pages[page + 16] = 42;
+    const struct tk_snapshot *snapshot = tk_snapshot_take(&registers, stack, 0);
+    ck_assert_uint_eq(snapshot->address + snapshot->size, stack.high);
+    ck_assert_int_eq(snapshot->bytes[sp - snapshot->address], 42);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_stack_is_copied_though_nothing_is_mapped_just_below_it);
     tcase_add_loop_test(tests, walks_agree_with_backtrace, 0, 2);
 }
