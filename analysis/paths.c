@@ -111,12 +111,6 @@ static uint32_t add_scopes(struct tk_paths *paths, struct tk_worker *worker,
     return nest[depth - 1].path;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t value) {
-    __extension__ unsigned __int128 product =
-        (unsigned __int128)(hash ^ 0x2545f4914f6cdd1du) * (value ^ 0x9e3779b97f4a7c15u);
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
 static bool meet_chunk(struct tk_path_memo *memo, const struct tk_stacks *stacks, size_t paths) {
     size_t wanted = TK_MAX(memo->recent.count, FEWEST_RECENT);
     while (wanted < MOST_RECENT && wanted < paths + stacks->nodes.count)
@@ -127,7 +121,8 @@ static bool meet_chunk(struct tk_path_memo *memo, const struct tk_stacks *stacks
     hashes[0] = 0;
     for (size_t i = 1; i < stacks->nodes.count; i++) {
         const struct tk_stack_node *node = &stacks->nodes.items[i];
-        hashes[i] = mix(hashes[node->parent], stacks->frames.items[node->frame]);
+        hashes[i] =
+            tk_hash(&stacks->frames.items[node->frame], sizeof(uint64_t), hashes[node->parent]);
     }
     return true;
 }
@@ -151,7 +146,7 @@ uint32_t tk_path_of_stack(struct tk_paths *paths, struct tk_worker *worker,
         return fail(paths);
     memo->visit = worker->scratch->visit;
 
-    uint64_t salt = mix(1, root);
+    uint64_t salt = tk_hash(&root, sizeof root, 0);
     uint32_t path = root;
     memo->climbed.count = 0;
     for (uint32_t node = record->stack; node; node = stacks->nodes.items[node].parent) {

@@ -259,15 +259,14 @@ START_TEST(a_pruned_tree_of_many_names_is_the_whole_tree_pruned) {
         snprintf(name, sizeof name, "name %d", i / 2);
         synth_site(synth, name, "");
     }
-    unsigned seed = 7;
-    uint64_t time = 0;
+    uint64_t seed = 7, time = 0;
     for (int call = 0; call < CALLS; call++) {
         for (int depth = 0; depth < DEPTH; depth++) {
-            unsigned sites = SITES >> rand_r(&seed) % 12;
-            synth_begin(synth, thread, time += 3, 1 + (unsigned)rand_r(&seed) % sites);
+            unsigned sites = SITES >> random_below(&seed, 12);
+            synth_begin(synth, thread, time += 3, 1 + (uint32_t)random_below(&seed, sites));
         }
         for (int depth = 0; depth < DEPTH; depth++)
-            synth_end(synth, thread, time += 1 + (unsigned)rand_r(&seed) % 9);
+            synth_end(synth, thread, time += 1 + random_below(&seed, 9));
         if (call % 10000 == 0)
             synth_cut(synth, ++time);
     }
